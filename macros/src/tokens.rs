@@ -2,7 +2,7 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Attribute, Expr, Path};
+use syn::{Attribute, Expr, Pat, Path};
 
 /// A span for generated code: errors point at `user`, and lints know that it is not the user's.
 pub fn generated(user: Span) -> Span {
@@ -73,6 +73,14 @@ pub fn bare_mut(expr: &mut Expr) -> &mut Expr {
         Expr::Paren(paren) => bare_mut(&mut paren.expr),
         Expr::Group(group) => bare_mut(&mut group.expr),
         _ => expr,
+    }
+}
+
+/// `pattern` without its type.
+pub fn untyped(pattern: &Pat) -> &Pat {
+    match pattern {
+        Pat::Type(typed) => &typed.pat,
+        _ => pattern,
     }
 }
 

@@ -163,12 +163,10 @@ mod tracked {
                 let owner: Owner = (vec![0], Box::new(0), Default::default());
                 let owner = Box::into_raw(Box::new(owner));
                 stale(owner);
-                // The box is kept, so that its memory can be spoilt as an allocator might.
-                let kept = Box::from_raw(owner);
-                let _kept = std::hint::black_box(std::mem::ManuallyDrop::new)(kept);
-                std::hint::black_box(ptr::write_bytes as unsafe fn(*mut Owner, u8, usize))(
-                    owner, 0xf1, 1,
-                );
+                drop(Box::from_raw(owner));
+                // The block is in quarantine, so it can be spoilt as an allocator might.
+                let spoil = ptr::write_bytes as unsafe fn(*mut Owner, u8, usize);
+                std::hint::black_box(spoil)(owner, 0xf1, 1);
                 stale(owner);
             });
             only(&outcome, Kind::UseAfterFree);

@@ -7,6 +7,7 @@
 mod arcs;
 mod cells;
 mod entries;
+mod frees;
 mod guards;
 mod imports;
 mod linked;

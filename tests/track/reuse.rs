@@ -22,14 +22,9 @@ fn twice<T>(make: impl Fn() -> T, life: impl Fn(&mut T)) {
     assert_clean(Checker::new().run(|| in_turn(live, live)));
 }
 
-/// Allocates where the attribute does not see it.
-fn hidden_box() -> *mut u64 {
-    Box::into_raw(Box::new(1))
-}
-
 #[racewatch::track]
 mod tracked {
-    use super::{hidden_box, twice};
+    use super::twice;
     use std::cell::UnsafeCell;
     use std::ptr::NonNull;
 
@@ -61,48 +56,6 @@ mod tracked {
         twice(|| 0u64, |it| unsafe { NonNull::from(it).write(1) });
         twice(|| [0u64; 2], |it| unsafe { bump(it.as_mut_ptr().add(1)) });
         twice(|| (0u8, 0u64), |it| unsafe { bump(&raw mut it.1) });
-    }
-
-    /// Frees a box, and has `reuse` make a pointer to a new `u64` and return the address.
-    #[track_caller]
-    fn after_a_free(reuse: impl Fn() -> usize) {
-        let is_reused = racewatch::check(|| {
-            let attempt = |_| {
-                let old = Box::into_raw(Box::new(0u64));
-                drop(unsafe { Box::from_raw(old) });
-                reuse() == old.addr()
-            };
-            (0..100).any(attempt)
-        });
-        assert!(is_reused);
-    }
-
-    #[test]
-    fn freed_boxes() {
-        fn read(pointer: *const u64) -> usize {
-            assert_eq!(unsafe { *pointer }, 1);
-            pointer.addr()
-        }
-        after_a_free(|| read(Box::into_raw(Box::new(1))));
-        after_a_free(|| read(&*Box::new(1)));
-        after_a_free(|| read(Box::leak(Box::new(1))));
-        after_a_free(|| read([1].to_vec().as_ptr()));
-        after_a_free(|| read(hidden_box()));
-    }
-
-    #[racewatch::test]
-    fn a_destructor_may_use_pointers_into_its_own_box() {
-        struct Ring(*mut Ring, u8);
-        impl Drop for Ring {
-            fn drop(&mut self) {
-                assert_eq!(unsafe { (*self.0).1 }, 7);
-            }
-        }
-        let ring = Box::into_raw(Box::new(Ring(std::ptr::null_mut(), 7)));
-        unsafe {
-            (*ring).0 = ring;
-            drop(Box::from_raw(ring));
-        }
     }
 
     /// Another thread gets a pointer with its buffer, and lets go of the buffer unseen.

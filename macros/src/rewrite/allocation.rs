@@ -1,10 +1,9 @@
-//! The calls that allocate memory, free it, or hand it over as a raw pointer.
+//! The calls that allocate memory, give it back, or hand it over as a raw pointer.
 
 use super::locals::Reach;
-use super::origins::{call_at, is_marked, renew};
+use super::origins::{call_at, renew};
 use super::{Rewriter, at, emit_at, run_before};
-use crate::survey::Ty;
-use crate::tokens::{bare, bare_mut, callee, segments, start};
+use crate::tokens::{bare, bare_mut, callee, start};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, Ident};
@@ -12,17 +11,10 @@ use syn::{Expr, Ident};
 impl Rewriter<'_> {
     /// Rewrites the call `expr` if it allocates, frees or exposes memory.
     pub(super) fn allocation(&mut self, expr: &mut Expr) -> bool {
-        let name = callee(expr)
-            .map(|path| self.survey.std_name(path))
-            .unwrap_or_default();
-        let is_foreign_box = |path: &syn::Path| {
-            !["Box", "Vec", "std", "alloc"].contains(&&*self.survey.resolve(path)[0])
-        };
-        if (name.starts_with("Box::") || name.starts_with("Vec::"))
-            && callee(expr).is_some_and(is_foreign_box)
-        {
-            return false;
-        }
+        let name = self.std_callee(expr);
+        let is_std_dealloc = callee(expr).is_some_and(|path| {
+            matches!(&self.survey.resolve(path)[..], [.., root, _, _] if root == "std" || root == "alloc")
+        });
         let user = start(expr);
         let ((span, follow), at) = (emit_at(user), at(user, ""));
         let Expr::Call(call) = expr else { return false };
@@ -41,12 +33,6 @@ impl Rewriter<'_> {
                 let before = self.exposure(first);
                 run_before(first, before, user);
                 self.expr(&mut call.func);
-                return true;
-            }
-            "Box::from_raw" if !is_marked(first, "freeing") => {
-                let at = super::at(user, &self.name_of(first));
-                self.expr(first);
-                *first = Expr::Verbatim(call_at(user, "freeing", quote!(#first, #at)));
                 return true;
             }
             // A box that is never dropped frees nothing.
@@ -99,13 +85,22 @@ impl Rewriter<'_> {
                 );
                 return true;
             }
-            "alloc::dealloc" | "Vec::from_raw_parts" => {
+            "alloc::dealloc" if is_std_dealloc => {
+                call.args.iter_mut().for_each(|arg| self.expr(arg));
+                let (func, args) = (&call.func, call.args.iter());
+                *expr = Expr::Verbatim(call_at(user, "deallocate", quote!(#func, #(#args,)* #at)));
+                return true;
+            }
+            "alloc::dealloc"
+            | "libc::free"
+            | "libc::realloc"
+            | "libc::munmap"
+            | "CString::from_raw"
+            | "String::from_raw_parts"
+            | "Vec::from_raw_parts" => {
                 call.args.iter_mut().for_each(|arg| self.expr(arg));
                 let first = &mut call.args[0];
-                *first = Expr::Verbatim(match name == "alloc::dealloc" {
-                    true => call_at(user, "deallocating", quote!(#first, #at)),
-                    false => quote_spanned!(span=> #follow::returned(#first)),
-                });
+                *first = Expr::Verbatim(quote_spanned!(span=> #follow::returned(#first)));
                 return true;
             }
             "Box::new" if !matches!(bare(first), Expr::Closure(_) | Expr::Async(_)) => {
@@ -139,9 +134,7 @@ impl Rewriter<'_> {
 
     /// Makes `MaybeUninit::uninit()` and its kin leave cells a valid history.
     pub(super) fn blank(&mut self, expr: &mut Expr) -> bool {
-        let name = callee(expr)
-            .map(|path| self.survey.std_name(path))
-            .unwrap_or_default();
+        let name = self.std_callee(expr);
         let Expr::Call(call) = expr else { return false };
         match (&*name, &mut *call.func) {
             ("MaybeUninit::uninit", _) => {
@@ -162,22 +155,5 @@ impl Rewriter<'_> {
             _ => {}
         }
         false
-    }
-
-    /// Whether `expr` calls a function that is not tracked, and is known to return a pointer.
-    pub(super) fn returns_unseen_pointer(&self, expr: &Expr) -> bool {
-        let Some(path) = callee(expr) else {
-            return false;
-        };
-        let is_pointer = |ty: &Ty| *ty == Ty::Pointer || ty.name() == "NonNull";
-        match (self.function_at(path), &self.survey.resolve(path)[..]) {
-            (Some(function), _) => {
-                is_pointer(&function.output) && self.survey.outline.is_untracked(&segments(path))
-            }
-            (None, [.., owner, name]) if owner == "libc" => {
-                name.ends_with("alloc") || name == "mmap"
-            }
-            (None, _) => self.is_call_of(expr, "CString::into_raw"),
-        }
     }
 }

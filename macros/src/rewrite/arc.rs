@@ -221,9 +221,7 @@ impl Rewriter<'_> {
 
     fn unsize(&mut self, expr: &mut Expr) {
         let (span, follow) = emit_at(start(expr));
-        let name = callee(expr)
-            .map(|path| self.survey.std_name(path))
-            .unwrap_or_default();
+        let name = self.std_callee(expr);
         let is_inferred = self.type_of(expr) == Ty::Inferred
             || match &*expr {
                 Expr::Call(call) => {

@@ -4,7 +4,7 @@ use super::access::Use;
 use super::place::is_place;
 use super::{Rewriter, Safety, emit_at, run_after, run_before};
 use crate::survey::Ty;
-use crate::tokens::{bare, is_punct, lone_name, mentions, start};
+use crate::tokens::{bare, is_punct, lone_name, mentions, start, untyped};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
@@ -34,7 +34,9 @@ impl Rewriter<'_> {
             _ => {}
         }
         self.coerce_operands(expr);
-        if self.is_followed(expr) {
+        if self.free_in(expr) {
+            return;
+        } else if self.is_followed(expr) {
             return self.value(expr);
         } else if self.origin(expr) || self.pointer_operation(expr) || self.cell_operation(expr) {
             return;
@@ -114,8 +116,9 @@ impl Rewriter<'_> {
             }
             Expr::Async(block) => {
                 let output = std::mem::take(&mut self.body.output);
+                let captured = self.body.locals.capture();
                 self.block(&mut block.block);
-                self.body.output = output;
+                (self.body.output, self.body.locals.captured) = (output, captured);
             }
             _ => visit_mut::visit_expr_mut(self, expr),
         }
@@ -137,6 +140,7 @@ impl Rewriter<'_> {
         let scope = self.body.locals.enter();
         let borrowed = if closure.capture.is_some() { 0 } else { scope };
         let borrowed = std::mem::replace(&mut self.body.locals.borrowed, borrowed);
+        let captured = self.body.locals.capture();
         let output = std::mem::replace(&mut self.body.output, Ty::of_output(&closure.output));
         let is_constant = std::mem::take(&mut self.body.is_constant);
         closure
@@ -151,6 +155,7 @@ impl Rewriter<'_> {
             self.body.output,
             self.body.is_constant,
         ) = (borrowed, output, is_constant);
+        self.body.locals.captured = captured;
         self.body.locals.leave(scope);
     }
 
@@ -246,8 +251,8 @@ impl Rewriter<'_> {
         self.access(expr, usage)
     }
 
-    pub(super) fn local(&mut self, local: &mut Local) {
-        let (mut ty, mut pointee, mut home) = (None, None, None);
+    pub(super) fn local(&mut self, local: &mut Local, rest: &mut [Stmt]) {
+        let (mut ty, mut pointee, mut home, mut free) = (None, None, None, None);
         if let Some(init) = &mut local.init {
             ty = Some(self.type_of(&init.expr));
             pointee = self.pointee_name(&init.expr);
@@ -259,17 +264,14 @@ impl Rewriter<'_> {
             if let Pat::Type(typed) = &local.pat {
                 self.coerce(&mut init.expr, &Ty::of(&typed.ty));
             }
+            free = self.bind_box(&local.pat, &mut init.expr, rest);
             if let Expr::Closure(closure) = &mut *init.expr {
                 self.closure(closure, Ty::Inferred);
             } else if self.body.is_constant || !is_place(&init.expr) {
                 self.expr(&mut init.expr);
             } else {
                 // A pattern may borrow or move pieces, so the place must stay one.
-                let pattern = match &local.pat {
-                    Pat::Type(typed) => &typed.pat,
-                    pattern => pattern,
-                };
-                let before = self.scrutinee(&mut init.expr, &[pattern]);
+                let before = self.scrutinee(&mut init.expr, &[untyped(&local.pat)]);
                 if !before.is_empty() {
                     self.body.slots.push(quote!(let () = #before;));
                 }
@@ -279,14 +281,10 @@ impl Rewriter<'_> {
                 .for_each(|(_, otherwise)| self.expr(otherwise));
         }
         self.bind(&mut local.pat, ty);
-        let pattern = match &local.pat {
-            Pat::Type(typed) => &typed.pat,
-            pattern => pattern,
-        };
-        if let (Pat::Ident(name), Some(_)) = (pattern, &local.init) {
+        if let (Pat::Ident(name), Some(_)) = (untyped(&local.pat), &local.init) {
             self.body
                 .locals
-                .initialised(name.ident.clone(), pointee, home);
+                .initialised(name.ident.clone(), pointee, home, free);
         }
     }
 

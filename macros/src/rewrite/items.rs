@@ -1,10 +1,10 @@
 //! The walk over items, functions and statements.
 
-use super::{Body, Rewriter, Safety, emit_at, foreign, guards, paths, verbatim};
+use super::{Body, Rewriter, Safety, foreign, guards, paths, verbatim};
 use crate::survey::Ty;
 use crate::tokens::{any_ident, is_ours, is_punct, last_name, mentions};
 use proc_macro2::TokenStream;
-use quote::{ToTokens, quote, quote_spanned};
+use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Attribute, Block, Expr, FnArg, Item, Signature, Stmt};
@@ -166,18 +166,6 @@ impl Rewriter<'_> {
             let tables = (!this.body.is_constant).then(|| tables(block));
             this.coerce_block(block, &this.body.output.clone());
             this.block(block);
-            if sig.ident == "drop"
-                && sig.inputs.len() == 1
-                && let Some(receiver) = sig
-                    .receiver()
-                    .filter(|it| it.reference.is_some() && it.mutability.is_some())
-            {
-                let ((span, follow), this) = (emit_at(sig.ident.span()), receiver.self_token);
-                block.stmts.insert(
-                    0,
-                    verbatim(quote_spanned!(span=> let _dropping = #follow::Dropping::of(#this);)),
-                );
-            }
             this.adapt_receiver(sig, Some(block));
             block
                 .stmts
@@ -209,17 +197,15 @@ impl Rewriter<'_> {
         self.survey.fields.get(&format!("{}::{name}", self.owner))
     }
 
-    /// Rewrites `stmt`, and returns its `cfg` attributes.
-    pub(super) fn statement(&mut self, stmt: &mut Stmt) -> Vec<Attribute> {
+    /// Rewrites `stmt`, which comes before `rest`, and returns its `cfg` attributes.
+    pub(super) fn statement(&mut self, stmt: &mut Stmt, rest: &mut [Stmt]) -> Vec<Attribute> {
         let mut attrs = Vec::new();
         match stmt {
             Stmt::Local(local) => {
                 attrs.clone_from(&local.attrs);
-                self.local(local);
+                self.local(local, rest);
             }
-            Stmt::Expr(expr, _) => {
-                attrs = self.attributed(expr);
-            }
+            Stmt::Expr(expr, semicolon) => attrs = self.attributed(expr, semicolon.is_some()),
             Stmt::Macro(stmt) => {
                 attrs.clone_from(&stmt.attrs);
                 self.invocation(&mut stmt.mac);
@@ -231,7 +217,13 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites an expression that may start with attributes, and returns those.
-    fn attributed(&mut self, expr: &mut Expr) -> Vec<Attribute> {
+    fn attributed(&mut self, expr: &mut Expr, is_discarded: bool) -> Vec<Attribute> {
+        let mut rewrite = |expr: &mut Expr| {
+            if is_discarded {
+                self.discard(expr);
+            }
+            self.expr(expr);
+        };
         let split = |input: ParseStream| {
             Ok((
                 input.call(Attribute::parse_outer)?,
@@ -242,11 +234,11 @@ impl Rewriter<'_> {
         let parts =
             is_punct(tokens.clone().into_iter().next().as_ref(), '#').then(|| split.parse2(tokens));
         let Some(Ok((attrs, rest))) = parts else {
-            self.expr(expr);
+            rewrite(expr);
             return Vec::new();
         };
         if let Ok(mut rest) = syn::parse2(rest) {
-            self.expr(&mut rest);
+            rewrite(&mut rest);
             *expr = Expr::Verbatim(quote!(#(#attrs)* #rest));
         }
         attrs

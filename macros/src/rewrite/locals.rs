@@ -1,6 +1,7 @@
 //! The variables in scope, and what their declarations tell about their types.
 
 use super::Rewriter;
+use super::frees::is_sealed;
 use crate::survey::{Function, Ty};
 use crate::tokens::{bare, callee, last_name, lone_name, mentions, segments};
 use quote::ToTokens;
@@ -24,6 +25,8 @@ pub struct Local {
     pub pointee: Option<String>,
     /// The variable that tells what this pointer points into.
     pub home: Option<Ident>,
+    /// The variable that completes the free of this box.
+    free: Option<Ident>,
     /// Its name in the `let` that gave it its value.
     binding: Option<Ident>,
     reach: Option<Reach>,
@@ -34,6 +37,8 @@ pub struct Locals {
     all: Vec<Local>,
     /// How many of them are declared outside the innermost closure that borrows what it uses.
     pub borrowed: usize,
+    /// How many are declared outside the innermost closure or `async` block.
+    pub captured: usize,
 }
 
 impl Locals {
@@ -51,6 +56,7 @@ impl Locals {
             ty,
             pointee: None,
             home: None,
+            free: None,
             binding: None,
             reach: None,
         });
@@ -69,10 +75,28 @@ impl Locals {
             .is_some_and(|index| index < self.borrowed)
     }
 
+    /// Enters a closure or an `async` block, and returns what `captured` was.
+    pub fn capture(&mut self) -> usize {
+        std::mem::replace(&mut self.captured, self.all.len())
+    }
+
+    /// The free of the box in `name`, unless using that would capture it.
+    pub fn free_of(&self, name: &str) -> Option<Ident> {
+        let index = self.position(name).filter(|&it| it >= self.captured)?;
+        self.all[index].free.clone()
+    }
+
     /// Notes that the latest variable was initialised by a `let`.
-    pub fn initialised(&mut self, binding: Ident, pointee: Option<String>, home: Option<Ident>) {
+    pub fn initialised(
+        &mut self,
+        binding: Ident,
+        pointee: Option<String>,
+        home: Option<Ident>,
+        free: Option<Ident>,
+    ) {
         if let Some(local) = self.all.last_mut() {
-            (local.binding, local.pointee, local.home) = (Some(binding), pointee, home);
+            (local.binding, local.pointee) = (Some(binding), pointee);
+            (local.home, local.free) = (home, free);
         }
     }
 
@@ -212,6 +236,7 @@ impl Rewriter<'_> {
             Expr::Unary(unary) if matches!(unary.op, UnOp::Deref(_)) => {
                 self.type_of(&unary.expr).parts().first().cloned()
             }
+            Expr::Verbatim(code) if is_sealed(code) => Some(Ty::named("Box")),
             Expr::Cast(cast) => Some(Ty::of(&cast.ty)),
             Expr::Try(fallible) => Some(self.type_of(&fallible.expr)).filter(Ty::is_guard),
             Expr::Call(call) => callee(expr).map(|path| self.result_of(path, call)),

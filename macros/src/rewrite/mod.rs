@@ -10,6 +10,7 @@ mod arc;
 mod cells;
 mod expr;
 mod foreign;
+mod frees;
 mod gate;
 mod guards;
 mod items;
@@ -204,9 +205,10 @@ impl<'a> Rewriter<'a> {
             self.body.locals.enter(),
         );
         let mut stmts = Vec::new();
-        for mut stmt in std::mem::take(&mut block.stmts) {
+        let mut rest = std::mem::take(&mut block.stmts).into_iter();
+        while let Some(mut stmt) = rest.next() {
             let first_local = self.body.locals.enter();
-            let attrs = self.statement(&mut stmt);
+            let attrs = self.statement(&mut stmt, rest.as_mut_slice());
             let slots = self
                 .body
                 .slots

@@ -96,14 +96,6 @@ impl Rewriter<'_> {
                 *expr = Expr::Verbatim(quote!((|__racewatch_box| #call)));
                 return true;
             }
-            Expr::Call(_) if self.returns_unseen_pointer(expr) => {
-                let Expr::Call(call) = expr else {
-                    unreachable!()
-                };
-                call.args.iter_mut().for_each(|arg| self.expr(arg));
-                *expr = Expr::Verbatim(call_at(user, "arrived", quote!(#expr)));
-                return true;
-            }
             Expr::Call(_) => return self.allocation(expr),
             _ => return false,
         };
@@ -111,8 +103,21 @@ impl Rewriter<'_> {
         true
     }
 
+    /// The function of std's that `expr` calls, as in `ptr::read`; or nothing.
+    pub(super) fn std_callee(&self, expr: &Expr) -> String {
+        let Some(path) = callee(expr) else {
+            return String::new();
+        };
+        let name = self.survey.std_name(path);
+        let is_owner = name.starts_with("Box::") || name.starts_with("Vec::");
+        if is_owner && !["Box", "Vec", "std", "alloc"].contains(&&*self.survey.resolve(path)[0]) {
+            return String::new();
+        }
+        name
+    }
+
     pub(super) fn is_call_of(&self, expr: &Expr, name: &str) -> bool {
-        callee(expr).is_some_and(|path| self.survey.std_name(path) == name)
+        self.std_callee(expr) == name
     }
 
     /// Has the memory of the place `expr` start afresh where its variable is declared. Returns

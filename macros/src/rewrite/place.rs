@@ -86,6 +86,21 @@ pub fn root_of(expr: &Expr) -> &Expr {
     base(expr).map_or(expr, root_of)
 }
 
+/// As [`root_of`], except that it stops at a borrow.
+pub fn root_of_mut(expr: &mut Expr) -> &mut Expr {
+    if base(expr).is_none() {
+        return expr;
+    }
+    root_of_mut(match expr {
+        Expr::Paren(syn::ExprParen { expr, .. })
+        | Expr::Group(syn::ExprGroup { expr, .. })
+        | Expr::Unary(syn::ExprUnary { expr, .. })
+        | Expr::Field(syn::ExprField { base: expr, .. })
+        | Expr::Index(syn::ExprIndex { expr, .. }) => expr,
+        _ => unreachable!("it has a base"),
+    })
+}
+
 /// The variable that holds what a check knows of a temporary root.
 pub fn held() -> Ident {
     Ident::new("__racewatch_root", Span::mixed_site())

@@ -3,7 +3,7 @@
 use super::access::Use;
 use super::{Rewriter, Safety, at, check, emit_at, part, run_after, run_before};
 use crate::survey::Ty;
-use crate::tokens::{bare, callee, last_name, start};
+use crate::tokens::{bare, last_name, start};
 use proc_macro2::{Span, TokenStream};
 use quote::{quote, quote_spanned};
 use syn::Expr;
@@ -56,9 +56,7 @@ impl Rewriter<'_> {
         if self.body.safety == Safety::Safe {
             return false;
         }
-        let function = callee(expr)
-            .map(|path| self.survey.std_name(path))
-            .unwrap_or_default();
+        let function = self.std_callee(expr);
         let function = method_of_pointer(expr).unwrap_or(function);
         let (user, roles, mut operands): (_, _, Vec<&mut Expr>) = match expr {
             Expr::Call(call) => {

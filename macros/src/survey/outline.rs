@@ -68,14 +68,6 @@ impl Outline {
         outline
     }
 
-    /// Whether the function at `path`, or its type, is declared outside any attribute.
-    pub fn is_untracked(&self, path: &[String]) -> bool {
-        let outside = self.modules.iter().filter(|module| !module.is_tracked);
-        outside.flat_map(|module| &module.items).any(|item| {
-            item.is_function && !item.is_module && !item.is_tracked && path.contains(&item.name)
-        })
-    }
-
     fn add(&mut self, items: &[Item], parent: Option<usize>, is_tracked: bool) {
         let index = self.modules.len();
         self.modules.push(Module {

@@ -7,6 +7,7 @@
 mod arc;
 mod at;
 mod element;
+mod frees;
 mod gate;
 mod home;
 mod memory;
@@ -25,6 +26,7 @@ pub mod support {
     pub use super::arc::BorrowStd;
     pub use super::at::{At, Notice};
     pub use super::element::pair;
+    pub use super::frees::*;
     pub use super::home::{Home, lend, lend_raw};
     pub use super::memory::Range;
     pub use super::memory::lives::Lender;

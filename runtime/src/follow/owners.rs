@@ -1,10 +1,9 @@
-//! Wrappers of the calls that allocate, free and hand over memory. Each returns its first argument.
+//! Wrappers of the calls that allocate and hand over memory. Each returns its first argument.
 
 use super::at::At;
 use super::memory::Range;
-use super::memory::lives::{self, Lender, Revived};
+use super::memory::lives::{self, Lender};
 use super::operands::Count;
-use super::probe::Pointer;
 use crate::shadow::Shadow;
 use std::mem::{MaybeUninit, needs_drop};
 
@@ -47,17 +46,6 @@ pub fn boxed<T: ?Sized>(value: Box<T>, at: &'static At) -> Box<T> {
     value
 }
 
-/// The argument of `Box::from_raw`.
-///
-/// # Safety
-/// As for that function.
-#[inline(always)]
-pub unsafe fn freeing<T: ?Sized>(pointer: *mut T, at: &'static At) -> *mut T {
-    // SAFETY: the caller's promise. Only the size is taken.
-    lives::free(Range::of(unsafe { &*pointer }), at);
-    pointer
-}
-
 /// The result of `alloc` or one of its kin, of whose bytes the first `kept` have values. See
 /// [`blank`] for the others.
 ///
@@ -74,14 +62,7 @@ pub unsafe fn allocated(pointer: *mut u8, kept: usize, size: &Count, at: &'stati
     pointer
 }
 
-/// The first argument of `dealloc`.
-#[inline(always)]
-pub fn deallocating(pointer: *mut u8, at: &'static At) -> *mut u8 {
-    lives::free_all(pointer.addr(), at);
-    pointer
-}
-
-/// The first argument of `realloc` or `Vec::from_raw_parts`.
+/// The first argument of `realloc`, `Vec::from_raw_parts` or another call that may free it.
 #[inline(always)]
 pub fn returned<T>(pointer: *mut T) -> *mut T {
     lives::give_back(pointer.addr());
@@ -105,37 +86,6 @@ pub fn declared(ranges: [Range; 2], at: &'static At) {
     for range in ranges {
         if !range.is_empty() {
             lives::renew(range, at);
-        }
-    }
-}
-
-/// A pointer from a function that is not tracked, and so may have allocated unseen.
-#[inline(always)]
-pub fn arrived<P: Pointer>(pointer: P) -> P {
-    lives::revive(pointer.raw().addr());
-    pointer
-}
-
-/// Lasts while a destructor runs, which may use pointers into the box that is being freed.
-pub struct Dropping(Option<Revived>);
-
-impl Dropping {
-    /// One for the destructor of `value`.
-    #[inline]
-    pub fn of<T: ?Sized>(value: &mut T) -> Self {
-        Self(
-            (size_of_val(value) > 0)
-                .then(|| lives::revive(Range::of(value).start))
-                .flatten(),
-        )
-    }
-}
-
-impl Drop for Dropping {
-    #[inline]
-    fn drop(&mut self) {
-        if let Some(revived) = self.0.take() {
-            revived.bury();
         }
     }
 }

@@ -79,7 +79,7 @@ fn is_repeat_at<T, const WRITES: bool>(address: usize) -> bool {
     }
 }
 
-/// Whether `address` may lie in a box that has been freed.
+/// Whether `address` may lie in a block that has been freed.
 #[inline(always)]
 pub(crate) fn is_freed(address: usize) -> bool {
     Piece::at(address).state() == FREED

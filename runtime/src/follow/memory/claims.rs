@@ -21,8 +21,6 @@ pub(super) enum Tenure {
     Static,
     /// The program frees it by hand. The token is the word of the allocation.
     Manual,
-    /// It was [`Manual`](Self::Manual). The token is the word of the free.
-    Freed,
     /// A cell's value, which the token identifies. The cell gives it up when dropped.
     Cell,
     /// A pointer was made from a reference to this part of another claim, which is not
@@ -30,9 +28,9 @@ pub(super) enum Tenure {
     Lent,
 }
 
-const TENURES: [Tenure; 7] = {
+const TENURES: [Tenure; 6] = {
     use Tenure::*;
-    [Borrowed, Held, Static, Manual, Freed, Cell, Lent]
+    [Borrowed, Held, Static, Manual, Cell, Lent]
 };
 
 #[derive(Clone, Copy)]

@@ -17,7 +17,7 @@ pub(super) const PAGE: usize = 64 * GRANULE;
 // The states. From 1 to 4, one less is the level: the logarithm of the bytes for each history.
 const UNUSED: u8 = 0;
 const WHOLE: u8 = 4;
-/// It lies in a box that has been given back.
+/// It lies in a block that is in quarantine.
 pub(super) const FREED: u8 = 5;
 /// It lies just before the value of a cell whose history is kept here.
 pub(super) const CELL: u8 = 6;

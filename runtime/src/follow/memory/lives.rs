@@ -2,7 +2,7 @@
 
 use super::access::{self, forget_long_accesses};
 use super::claims::{Claim, Tenure};
-use super::granules::{self, FREED, Piece};
+use super::granules::{self, Piece};
 use super::range::{GRANULE, Range};
 use super::verdict::Deed;
 use crate::execution::Current;
@@ -99,7 +99,7 @@ impl Lender {
 
 /// A raw pointer is made into `range`.
 pub(crate) fn borrow(range: Range, lender: Lender, at: &'static At) {
-    if range.is_empty() {
+    if range.is_empty() || access::is_freed(range.start) {
         return;
     }
     let thread = &mut Current::get();
@@ -110,15 +110,13 @@ pub(crate) fn borrow(range: Range, lender: Lender, at: &'static At) {
             _ if !claim.range.contains(range) => false,
             Tenure::Static | Tenure::Manual | Tenure::Cell => true,
             Tenure::Borrowed => thread.covers(made) && lender.goes_back_to(made.epoch(), thread),
-            Tenure::Held | Tenure::Freed => false,
+            Tenure::Held => false,
         }
     };
     match Claim::covering(range.start) {
-        Some(claim) if is_same(claim) => return lend(claim, range),
-        Some(claim) if claim.tenure == Tenure::Freed => claim.dissolve(),
-        _ => {}
+        Some(claim) if is_same(claim) => lend(claim, range),
+        _ => renew(range, at),
     }
-    renew(range, at);
 }
 
 /// Gives `range`, which starts in `outer`, a claim of its own but leaves its history. It may be the
@@ -221,73 +219,29 @@ pub(crate) fn allocate(range: Range, has_value: bool, at: &'static At) {
     }
 }
 
-/// The program frees `range`, which is a write.
-pub(crate) fn free(range: Range, at: &'static At) {
-    let access = Access::new(Write, at.site, &at.label);
+/// Checks the write that a free of `range` is.
+pub(crate) fn check_free(range: Range, at: &'static At) {
     access::run(Deed {
-        access,
+        access: Access::new(Write, at.site, &at.label),
         range,
         frees: true,
     });
-    let claim = Claim::starting_at(range.start).filter(|_| !range.is_empty());
-    match claim.map(|claim| (claim.tenure, claim)) {
-        Some((Tenure::Freed, _)) => {}
-        Some((Tenure::Manual, claim)) => {
-            let token = Current::get().word(at.site).bits();
-            Claim {
-                range,
-                tenure: Tenure::Freed,
-                token,
-                ..claim
-            }
-            .mark_freed();
-        }
-        // Where it was not seen to be allocated, its reuse will not be seen either.
-        _ => erase(range),
-    }
 }
 
-/// The program frees the allocation that starts at `address`.
-pub(crate) fn free_all(address: usize, at: &'static At) {
-    match Claim::starting_at(address) {
-        Some(claim) if matches!(claim.tenure, Tenure::Manual | Tenure::Freed) => {
-            free(claim.range, at)
-        }
-        _ => give_back(address),
-    }
+/// Where the program took charge of the memory that starts at `address`.
+pub(crate) fn allocation(address: usize) -> Option<&'static At> {
+    let claim = Claim::starting_at(address).filter(|it| it.tenure == Tenure::Manual)?;
+    Some(claim.at)
 }
 
-/// The memory that starts at `address` is no longer the program's to manage.
+/// `range` has an owner again, which will free it unseen.
+pub(crate) fn disown(range: Range) {
+    erase_around_cells(range, |_| ());
+}
+
+/// As [`disown`], for the memory that starts at `address`.
 pub(crate) fn give_back(address: usize) {
     if let Some(claim) = Claim::starting_at(address).filter(|claim| claim.tenure != Tenure::Cell) {
-        erase_around_cells(claim.range, |_| ());
-    }
-}
-
-/// Takes the claim off the freed box at `address`, if there is one. Returns it.
-pub(crate) fn revive(address: usize) -> Option<Revived> {
-    let claim = Claim::covering(address).filter(|claim| claim.tenure == Tenure::Freed)?;
-    claim.dissolve();
-    Some(Revived(claim))
-}
-
-/// The claim of a freed box.
-pub(crate) struct Revived(Claim);
-
-impl Revived {
-    pub fn bury(self) {
-        self.0.mark_freed();
-    }
-}
-
-impl Claim {
-    fn mark_freed(self) {
-        Claim::all_in(self.range).for_each(Claim::dissolve);
-        self.range
-            .pieces(GRANULE)
-            .for_each(|piece| Piece::at(piece.start).reset_alone(FREED));
-        forget_long_accesses();
-        self.reach(self.range);
-        self.record();
+        disown(claim.range);
     }
 }

@@ -11,8 +11,10 @@ mod claims;
 mod granules;
 pub(super) mod lives;
 mod plane;
+mod quarantine;
 mod range;
 mod verdict;
 
 pub(super) use access::{check, is_freed, is_repeat, is_repeat_of};
+pub(super) use quarantine::Block;
 pub use range::Range;

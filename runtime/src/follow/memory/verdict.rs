@@ -2,6 +2,7 @@
 
 use super::claims::{Claim, Tenure};
 use super::granules::Piece;
+use super::quarantine::Block;
 use super::range::Range;
 use crate::execution::{Current, Label};
 use crate::follow::at::warn_once;
@@ -103,30 +104,28 @@ pub(super) fn race(thread: &mut Current, shadow: &Shadow, address: usize, deed: 
     true
 }
 
-/// Reports an access to the freed memory at `address`. Returns false if it has been reused.
+/// Reports an access to the freed memory at `address`. Returns false if it may have been reused.
 #[cold]
 pub(super) fn use_after_free(thread: &mut Current, address: usize, deed: Deed<'_>) -> bool {
-    let is_ours = |claim: &Claim| thread.shares_execution_with(Word::from_bits(claim.token));
-    let Some(claim) = Claim::covering(address)
-        .filter(|it| it.tenure == Tenure::Freed)
-        .filter(is_ours)
+    let Some(block) = Block::covering(address).filter(|it| thread.shares_execution_with(it.free))
     else {
         return false;
     };
-    let (free, site, label) = (
-        Word::from_bits(claim.token),
-        deed.access.site,
-        deed.label(claim),
-    );
+    let (free, site) = (block.free, deed.access.site);
+    let allocated_as = block.allocation.and_then(|at| at.label.name);
+    let label = Label {
+        name: deed.access.label.name.or(allocated_as),
+        ..*deed.access.label
+    };
     let describe = |thread: &mut Current| {
         let mut finding = thread.unordered(site, deed.action(), free, "free");
         if thread.covers(free) {
             finding.notes = vec![Note::fact("the free happens before this")];
         }
-        finding.notes.push(
-            Note::fact("`Box::from_raw` frees, as `dealloc` does, even if the box is kept")
-                .at(claim.at.site, "allocated here"),
-        );
+        let allocation = block.allocation.map(|at| {
+            Note::fact("the memory has not been allocated again").at(at.site, "allocated here")
+        });
+        finding.notes.extend(allocation);
         finding.headline = match deed.frees {
             true => format!("second free of {}", label.phrase()),
             false => format!("use after free: {} of {}", deed.action(), label.phrase()),
