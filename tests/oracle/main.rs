@@ -2,6 +2,7 @@
 //!
 //! `ORACLE_PROGRAMS` sets how many programs run, and `ORACLE_SEED` the first one's seed.
 
+mod clocks;
 mod generate;
 mod graph;
 mod model;

@@ -69,7 +69,7 @@ impl Current {
     #[inline(always)]
     pub fn heard(&mut self, from: Epoch, gap: Gap, site: Site) {
         if !self.own().clock.covers(from) {
-            self.link(from, gap, site);
+            self.aside().link(from, gap, site);
         }
     }
 
@@ -82,9 +82,9 @@ impl Current {
                 store,
                 stored: orders[0],
                 loaded: orders[1],
-                published: sync.clock().get(from.slot),
+                published: sync.get(from.slot),
             };
-            self.link(from, gap, site);
+            self.aside().link(from, gap, site);
         }
     }
 

@@ -20,9 +20,15 @@ pub struct Epoch {
 impl Epoch {
     /// The epoch before all others, which every clock covers.
     pub const NONE: Self = Self { slot: 0, time: 0 };
+
+    #[inline(always)]
+    pub(super) fn is_in_tail(self) -> bool {
+        self.slot as usize >= HEAD
+    }
 }
 
-const HEAD: usize = 8;
+/// Room for a test's own thread, eight workers and a few more.
+const HEAD: usize = 12;
 const BLOCK: usize = 16;
 
 type Block = [Time; BLOCK];
@@ -32,9 +38,10 @@ type Block = [Time; BLOCK];
 /// A few threads fit in the head. The tail is worked on by the block, and a block that would not
 /// change is not written: of many threads, few have run since two clocks last met.
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub struct Clock {
-    head: [Time; HEAD],
     tail: Option<Box<[Block]>>,
+    head: [Time; HEAD],
 }
 
 /// The element-wise maximum, unrolled: it vectorises, and is straight-line code if unoptimised.
@@ -44,10 +51,13 @@ macro_rules! raise {
     )*};
 }
 
-/// As `!=`, which would call `memcmp`.
-macro_rules! differ {
-    ($ours:expr, $theirs:expr, $($lane:literal)*) => {
-        $(($ours[$lane] ^ $theirs[$lane]))|* != 0
+/// Whether a comparison holds in any lane of two blocks; unrolled too, and with no branch.
+macro_rules! any {
+    ($ours:ident $compares:tt $theirs:ident) => {
+        any!($ours $compares $theirs, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15)
+    };
+    ($ours:ident $compares:tt $theirs:ident, $($lane:literal)*) => {
+        $(($ours[$lane] $compares $theirs[$lane]))|*
     };
 }
 
@@ -82,7 +92,7 @@ impl Clock {
     }
 
     /// Makes this clock cover `epoch`.
-    #[inline]
+    #[inline(always)]
     pub fn include(&mut self, epoch: Epoch) {
         if !self.covers(epoch) {
             self.advance_to(epoch);
@@ -96,24 +106,63 @@ impl Clock {
         if slot < HEAD {
             self.head[slot] = epoch.time;
         } else {
-            let index = slot - HEAD;
-            self.blocks(index / BLOCK + 1)[index / BLOCK][index % BLOCK] = epoch.time;
+            self.set_in_tail(slot - HEAD, epoch.time);
         }
+    }
+
+    #[inline(never)]
+    fn set_in_tail(&mut self, index: usize, time: Time) {
+        self.blocks(index / BLOCK + 1)[index / BLOCK][index % BLOCK] = time;
     }
 
     /// Takes the element-wise maximum.
     #[inline]
     pub fn join(&mut self, other: &Self) {
-        raise!(self.head, other.head, 0 1 2 3 4 5 6 7);
+        self.join_head(other);
         if let Some(theirs) = &other.tail {
             self.merge_tail(theirs, true);
         }
     }
 
+    #[inline(always)]
+    pub(super) fn join_head(&mut self, other: &Self) {
+        raise!(self.head, other.head, 0 1 2 3 4 5 6 7 8 9 10 11);
+    }
+
+    #[inline(always)]
+    pub(super) fn assign_head(&mut self, other: &Self) {
+        self.head = other.head;
+    }
+
+    /// Whether it has, or has had, components beyond the head.
+    #[inline(always)]
+    pub(super) fn is_long(&self) -> bool {
+        matches!(&self.tail, Some(_tail))
+    }
+
+    /// The first epoch of the tail that lies after the slot `after`, and that `other` lacks.
+    pub(super) fn next_unknown_to(&self, other: &Self, after: Slot) -> Option<Epoch> {
+        let (ours, theirs) = (self.tail(), other.tail());
+        let mut index = (after as usize + 1).saturating_sub(HEAD);
+        while index / BLOCK < ours.len() {
+            let our = &ours[index / BLOCK];
+            let their = theirs.get(index / BLOCK).unwrap_or(&[0; BLOCK]);
+            if !any!(our > their) {
+                index += BLOCK - index % BLOCK;
+            } else if our[index % BLOCK] > their[index % BLOCK] {
+                let (slot, time) = ((HEAD + index) as Slot, our[index % BLOCK]);
+                return Some(Epoch { slot, time });
+            } else {
+                index += 1;
+            }
+        }
+        None
+    }
+
     /// Becomes equal to `other`, keeping the allocation.
     #[inline(always)]
     pub fn assign(&mut self, other: &Self) {
-        self.head = other.head;
+        self.assign_head(other);
         match (&self.tail, &other.tail) {
             (_, Some(theirs)) => self.merge_tail(theirs, false),
             (Some(_), None) => self.merge_tail(&[], false),
@@ -129,7 +178,7 @@ impl Clock {
 
     /// The epochs that are known, one for each thread.
     pub fn epochs(&self) -> impl Iterator<Item = Epoch> {
-        let tail = self.tail.as_deref().unwrap_or_default().as_flattened();
+        let tail = self.tail().as_flattened();
         let times = (0..).zip(self.head.iter().chain(tail));
         let epochs = times.map(|(slot, &time)| Epoch { slot, time });
         epochs.filter(|epoch| epoch.time > 0)
@@ -141,7 +190,7 @@ impl Clock {
         let (ours, mut index) = (self.blocks(theirs.len()), 0);
         while index < theirs.len() {
             let (our, their) = (&mut ours[index], &theirs[index]);
-            if differ!(our, their, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15) {
+            if any!(our != their) {
                 if joins {
                     raise!(our, their, 0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
                 } else {
@@ -153,6 +202,10 @@ impl Clock {
         if !joins && index < ours.len() {
             ours[index..].fill([0; BLOCK]);
         }
+    }
+
+    fn tail(&self) -> &[Block] {
+        self.tail.as_deref().unwrap_or_default()
     }
 
     /// The tail, with at least `count` blocks.

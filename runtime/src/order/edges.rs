@@ -3,7 +3,8 @@
 //! One invariant pays for every shortcut: a thread publishes its whole clock and then ticks. So
 //! whoever covers the epoch of a release already knows all that this release published.
 
-use super::{Clock, Epoch, Time};
+use super::news::{News, ROOM};
+use super::{Clock, Epoch, Slot, Time};
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
 /// Whether a load or fence with this ordering acquires. `SeqCst` adds no edge to `AcqRel`.
@@ -20,12 +21,15 @@ pub const fn releases(order: Ordering) -> bool {
 
 /// What has been released to one sync point: a lock, a message, an atomic's release sequence.
 #[derive(Clone, Debug, Default)]
+#[repr(C)]
 pub struct SyncClock {
-    clock: Clock,
-    /// The latest release, which `clock` includes whole.
+    /// The latest release, which is included whole.
     last: Epoch,
-    /// Whether `clock` may hold more than `last` published.
+    /// Whether it may hold more than `last` published.
     mixed: bool,
+    clock: Clock,
+    /// If `clock` is long, the news of the last release that replaced it. They count as part of it.
+    news: News,
 }
 
 impl SyncClock {
@@ -35,6 +39,7 @@ impl SyncClock {
             clock: Clock::new(),
             last: Epoch::NONE,
             mixed: false,
+            news: News::NONE,
         }
     }
 
@@ -44,10 +49,18 @@ impl SyncClock {
         self.last
     }
 
-    /// All that was released.
+    /// The latest time of `slot` that was released.
+    #[inline]
+    pub fn get(&self, slot: Slot) -> Time {
+        self.clock.get(slot).max(self.news.get(slot))
+    }
+
     #[inline(always)]
-    pub fn clock(&self) -> &Clock {
-        &self.clock
+    fn add_to(&self, clock: &mut Clock) {
+        clock.join(&self.clock);
+        if self.clock.is_long() {
+            self.news.file(clock, &News::NONE);
+        }
     }
 }
 
@@ -66,6 +79,7 @@ pub struct ThreadClock {
     learned_at: Time,
     /// The thread's own time when something last relied on its epoch.
     used_at: Time,
+    news: News,
 }
 
 impl ThreadClock {
@@ -80,6 +94,7 @@ impl ThreadClock {
             fenced: None,
             learned_at: epoch.time,
             used_at: 0,
+            news: News::since(epoch),
         }
     }
 
@@ -127,13 +142,20 @@ impl ThreadClock {
     pub fn move_to(&mut self, epoch: Epoch) {
         self.now.include(epoch);
         (self.epoch, self.learned_at, self.used_at) = (epoch, epoch.time, 0);
+        self.news = News::since(epoch);
     }
 
     /// Orders all of `clock` before this thread.
     #[inline]
     pub fn learn(&mut self, clock: &Clock) {
         self.now.join(clock);
-        self.learned_at = self.epoch.time;
+        self.note_learning();
+    }
+
+    /// Notes that any component may have changed.
+    #[inline(always)]
+    fn note_learning(&mut self) {
+        (self.learned_at, self.news) = (self.epoch.time, News::since(self.epoch));
     }
 
     /// Orders all of `other` so far before this thread: a fork of this thread, or a join of
@@ -147,7 +169,11 @@ impl ThreadClock {
     #[inline(always)]
     pub fn acquire(&mut self, sync: &SyncClock) {
         if !self.knows(sync) {
-            self.learn(&sync.clock);
+            if sync.clock.is_long() {
+                self.acquire_tail(sync);
+            }
+            self.now.join_head(&sync.clock);
+            self.learned_at = self.epoch.time;
         }
     }
 
@@ -156,8 +182,10 @@ impl ThreadClock {
     pub fn release_replacing(&mut self, sync: &mut SyncClock) {
         if !sync.mixed && self.is_current_in(sync) {
             sync.clock.advance_to(self.epoch);
+        } else if self.now.is_long() || sync.clock.is_long() {
+            self.replace_long(sync);
         } else {
-            sync.clock.assign(&self.now);
+            sync.clock.assign_head(&self.now);
         }
         (sync.last, sync.mixed) = (self.epoch, false);
         self.mark_used();
@@ -193,7 +221,7 @@ impl ThreadClock {
         if acquires(order) {
             self.acquire(sync);
         } else if !self.knows(sync) {
-            self.pending.join(&sync.clock);
+            sync.add_to(&mut self.pending);
             self.has_pending = true;
         }
     }
@@ -206,7 +234,7 @@ impl ThreadClock {
         } else {
             if sync.mixed || sync.last.time != 0 {
                 sync.clock.clear();
-                (sync.last, sync.mixed) = (Epoch::NONE, false);
+                (sync.last, sync.mixed, sync.news) = (Epoch::NONE, false, News::NONE);
             }
             self.publish_fenced(sync);
         }
@@ -227,7 +255,8 @@ impl ThreadClock {
     pub fn fence(&mut self, order: Ordering) {
         if acquires(order) && self.has_pending {
             self.now.join(&self.pending);
-            (self.learned_at, self.has_pending) = (self.epoch.time, false);
+            self.has_pending = false;
+            self.note_learning();
         }
         if releases(order) {
             self.fenced.get_or_insert_default().assign(&self.now);
@@ -253,5 +282,56 @@ impl ThreadClock {
     #[inline(always)]
     pub fn is_current_in(&self, sync: &SyncClock) -> bool {
         sync.last.slot == self.epoch.slot && sync.last.time >= self.learned_at
+    }
+}
+
+/// Long clocks, which meet by their [`News`] where they can.
+impl ThreadClock {
+    #[inline(never)]
+    fn acquire_tail(&mut self, sync: &SyncClock) {
+        if sync.mixed {
+            sync.add_to(&mut self.now);
+            return self.note_learning();
+        }
+        let (lacks_only_news, mut after) = (self.now.get(sync.last.slot) >= sync.news.since, 0);
+        while !lacks_only_news && let Some(epoch) = sync.clock.next_unknown_to(&self.now, after) {
+            // Nobody covers this epoch yet, so there is no need to list what changes in it.
+            if self.news.since == self.epoch.time {
+                self.now.join(&sync.clock);
+                break;
+            }
+            self.hear(epoch);
+            after = epoch.slot;
+        }
+        self.hear(sync.last);
+        let mut index = 1;
+        while index < ROOM {
+            self.hear(sync.news.epochs[index]);
+            index += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn hear(&mut self, epoch: Epoch) {
+        if epoch.is_in_tail() && !self.now.covers(epoch) {
+            self.now.advance_to(epoch);
+            self.news.add(epoch, self.epoch);
+        }
+    }
+
+    #[inline(never)]
+    fn replace_long(&mut self, sync: &mut SyncClock) {
+        let (slot, since) = (self.epoch.slot, self.news.since);
+        self.news.epochs[0] = self.epoch;
+        let lacks_only_news = sync.clock.is_long()
+            && self.knows(sync)
+            && (sync.news.get(slot) >= since || sync.clock.get(slot) >= since);
+        if lacks_only_news {
+            sync.news.file(&mut sync.clock, &self.news);
+            sync.clock.assign_head(&self.now);
+        } else {
+            sync.clock.assign(&self.now);
+        }
+        sync.news = self.news;
     }
 }

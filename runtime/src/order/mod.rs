@@ -6,6 +6,7 @@
 mod access;
 mod clock;
 mod edges;
+mod news;
 
 pub use access::AccessKind;
 pub use clock::{Clock, Epoch, Slot, Time};
