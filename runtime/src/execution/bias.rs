@@ -138,7 +138,7 @@ impl Current {
             if !cfg!(debug_assertions) || own.credit.is_eager {
                 own.credit.streak += 1;
                 if own.credit.streak >= own.credit.patience {
-                    self.turn_bias_on();
+                    self.aside().turn_bias_on();
                 }
             }
             return false;

@@ -149,7 +149,7 @@ impl Current {
             Some(context) => context,
             None => {
                 self.note_access();
-                self.context_slow(site)
+                self.aside().context_slow(site)
             }
         }
     }

@@ -68,8 +68,14 @@ impl Current {
     pub fn step(&mut self, op: Op, object: usize, site: Option<Site>) {
         let reasons = self.attention.load(Relaxed);
         if reasons != 0 && reasons & attention::of(op) != 0 {
-            Self(self.0).attend(op, object, site);
+            self.aside().attend(op, object, site);
         }
+    }
+
+    /// Another handle, for a call off the fast path. Lending this one would keep it in memory.
+    #[inline(always)]
+    pub fn aside(&mut self) -> Self {
+        Self(self.0)
     }
 
     #[cold]
@@ -212,7 +218,7 @@ impl Current {
     pub fn sync_epoch(&mut self) {
         let mut own = self.own();
         if own.clock.epoch().time >= own.time_limit {
-            self.change_slot();
+            self.aside().change_slot();
             own = self.own();
         }
         own.epoch_bits = Word::epoch_bits_of(own.clock.epoch());
@@ -240,7 +246,7 @@ impl Current {
     #[inline(always)]
     pub fn observe(&mut self, event: Event<'_>) {
         if self.own().watched {
-            self.observe_slow(event);
+            self.aside().observe_slow(event);
         }
     }
 

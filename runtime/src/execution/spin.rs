@@ -27,6 +27,18 @@ impl Backoff {
     }
 }
 
+/// Asks for the cache line of `address`, to write it. Lines that another processor has then come
+/// side by side, and not one after the other.
+#[inline(always)]
+pub(crate) fn prefetch(address: usize) {
+    #[cfg(all(target_arch = "x86_64", not(miri)))]
+    // SAFETY: it is a hint, and never faults. The intrinsic would fetch only for reading.
+    unsafe {
+        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
+    }
+    let _ = address;
+}
+
 /// A value under a spin lock. No user code may run while it is locked.
 ///
 /// Sections never block, so a round trip is one locked instruction, where a lock with a wait
@@ -51,6 +63,12 @@ pub(crate) struct SpinGuard<'a, T> {
 }
 
 impl<T> Spin<T> {
+    /// The last of the bytes that most sections use. A value keeps the others after it.
+    const BUSIEST: usize = match size_of::<Self>() {
+        size @ ..120 => size - 1,
+        _ => 119,
+    };
+
     #[inline(always)]
     pub const fn new(value: T) -> Self {
         Self {
@@ -74,6 +92,9 @@ impl<T> Spin<T> {
         if let Some(exit) = thread.enter_biased(&self.word) {
             return self.guard(exit, 0);
         }
+        let (start, busiest) = (self as *const Self as usize, Self::BUSIEST);
+        prefetch(start + busiest / 2);
+        prefetch(start + busiest);
         thread.settle_with_owner(&self.word, take(&self.word));
         self.guard(&self.word, thread.epoch_bits())
     }

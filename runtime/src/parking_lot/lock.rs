@@ -5,7 +5,7 @@ use crate::execution::LockMode::{self, Exclusive};
 use crate::execution::{Current, Label, Op};
 use crate::order::AccessKind::{Read, Write};
 use crate::report::Site;
-use crate::shadow::{Access, Shadow};
+use crate::shadow::Guarded;
 use crate::sync::raw_condvar::RawCondvar;
 use crate::sync::raw_lock::{Occupancy, RawLock, Request};
 use ::parking_lot::lock_api;
@@ -46,8 +46,7 @@ pub(super) fn ask(mode: LockMode) -> Request {
 
 pub(super) struct Lock {
     raw: RawLock,
-    /// The history of the protected value.
-    shadow: Shadow,
+    shadow: Guarded,
     /// Changes whenever the lock is taken.
     turn: AtomicU32,
 }
@@ -56,7 +55,7 @@ impl Lock {
     pub const fn new() -> Self {
         Self {
             raw: RawLock::new(),
-            shadow: Shadow::new(),
+            shadow: Guarded::new(),
             turn: AtomicU32::new(0),
         }
     }
@@ -122,14 +121,10 @@ impl Lock {
         disown();
     }
 
-    /// lock_api's guards reach the value unseen, so the hold itself counts as the access. It can
-    /// race only where a watcher mutes the lock, and so other runs do not pay for it.
+    /// lock_api's guards reach the value unseen, so the hold itself counts as the access.
     #[cold]
     fn access(&self, request: Request, label: &Label) {
-        let make = |kind| {
-            let access = Access::new(kind, request.site, label);
-            self.shadow.access(&mut Current::get(), access);
-        };
+        let make = |kind| self.shadow.record(kind, request.site, label);
         self.raw.keep_or_undo(request, || {
             // A writer may well look first, and must not be taken to overwrite blindly.
             make(Read);

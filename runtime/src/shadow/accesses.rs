@@ -93,7 +93,7 @@ impl Accesses {
         if self.0 & POINTER == 0 && thread.covers(Word::from_bits(self.0)) {
             self.0 = word.bits();
         } else {
-            self.add_concurrent(thread, word);
+            self.add_concurrent(&mut thread.aside(), word);
         }
     }
 
@@ -128,7 +128,7 @@ impl Accesses {
     pub fn supersede(&mut self, thread: &mut Current, word: Word) -> bool {
         let is_ordered = match self.0 & POINTER {
             0 => thread.covers(Word::from_bits(self.0)),
-            _ => self.clear_set_if_ordered(thread),
+            _ => self.clear_set_if_ordered(&mut thread.aside()),
         };
         if is_ordered {
             self.0 = word.bits();

@@ -34,20 +34,23 @@ pub(crate) struct AtomicShadow {
     state: Spin<State>,
 }
 
+/// What a store uses comes first. The rest keeps that off the next atomic's cache line.
 #[repr(C)]
 struct State {
     last_store: Word,
     stores: Accesses,
-    loads: Accesses,
     last_order: Ordering,
     /// Whether the last write was a store, which left nothing of an earlier release sequence.
     is_replaced: bool,
     /// Whether the value's address is out, so that it may change without the lock.
     exposed: bool,
+    /// Whether there has been a plain access.
+    has_plain: bool,
     /// What watchers know it by, once they have seen it.
     version: u32,
-    plain_write: Word,
+    loads: Accesses,
     sequence: SyncClock,
+    plain_write: Word,
     plain_reads: Accesses,
 }
 
@@ -81,7 +84,8 @@ impl State {
     /// Whether an atomic access might race with a plain one.
     #[inline(always)]
     fn is_suspect(&self, thread: &mut Current, writes: bool) -> bool {
-        !thread.covers(self.plain_write) || (writes && !self.plain_reads.is_empty())
+        self.has_plain
+            && (!thread.covers(self.plain_write) || (writes && !self.plain_reads.is_empty()))
     }
 
     fn conflicts(&self, thread: &mut Current, kind: AccessKind) -> Conflicts {
@@ -155,6 +159,7 @@ impl AtomicShadow {
             last_order: Relaxed,
             is_replaced: false,
             exposed: false,
+            has_plain: !plain_write.is_none(),
             version: 0,
             loads: Accesses::new(),
             plain_write,
@@ -197,7 +202,7 @@ impl AtomicShadow {
     #[inline(always)]
     fn finish(&self, state: SpinGuard<'_, State>, thread: &mut Current, access: Access<'_>) {
         if thread.is_watched() {
-            self.finish_watched(state, thread, access);
+            self.finish_watched(state, &mut thread.aside(), access);
         }
     }
 
@@ -241,7 +246,7 @@ impl AtomicShadow {
         let (word, access) = (thread.word(site), Access::new(AtomicRead, site, P::LABEL));
         let mut state = self.state.lock_as(thread);
         if state.is_suspect(thread, false) {
-            state = self.check(state, thread, access);
+            state = self.check(state, &mut thread.aside(), access);
         }
         let value = real.get();
         self.record_load(&mut state, thread, word, order, site);
@@ -278,29 +283,28 @@ impl AtomicShadow {
                 return real.set(value);
             }
         }
-        self.store_slow(thread, real, value, order, site);
+        self.store_slow(thread.aside(), real, value, order, site);
     }
 
     #[inline(never)]
     fn store_slow<P: Primitive>(
         &self,
-        thread: &mut Current,
+        mut thread: Current,
         real: &P,
         value: P::Value,
         order: Ordering,
         site: Site,
     ) {
-        let (word, access) = (
-            thread.word(site),
-            Access {
-                reads: false,
-                ..Access::new(AtomicWrite, site, P::LABEL)
-            },
-        );
+        let thread = &mut thread;
+        let word = thread.word(site);
+        let access = Access {
+            reads: false,
+            ..Access::new(AtomicWrite, site, P::LABEL)
+        };
         let order = heeded(thread, order);
         let mut state = self.state.lock_as(thread);
         if state.is_suspect(thread, true) {
-            state = self.check(state, thread, access);
+            state = self.check(state, &mut thread.aside(), access);
         }
         self.restamp(thread);
         real.set(value);
@@ -336,23 +340,28 @@ impl AtomicShadow {
                 return Ok(old);
             }
         }
-        self.modify_slow(thread, real, orders, site, change)
+        self.modify_slow(thread.aside(), real, orders, site, change)
     }
 
     #[inline(never)]
     fn modify_slow<P: Primitive>(
         &self,
-        thread: &mut Current,
+        mut thread: Current,
         real: &P,
         (success, failure): (Ordering, Ordering),
         site: Site,
         change: impl Fn(P::Value) -> Option<P::Value>,
     ) -> Result<P::Value, P::Value> {
+        let thread = &mut thread;
         let word = thread.word(site);
         let mut state = self.state.lock_as(thread);
         if state.is_suspect(thread, true) {
             let kind = change(real.get()).map_or(AtomicRead, |_| AtomicWrite);
-            state = self.check(state, thread, Access::new(kind, site, P::LABEL));
+            state = self.check(
+                state,
+                &mut thread.aside(),
+                Access::new(kind, site, P::LABEL),
+            );
         }
         let old = loop {
             let old = real.get();
@@ -390,6 +399,7 @@ impl AtomicShadow {
         let mut state = self.check(self.state.lock(), thread, access);
         // A thread that has loaded the old stamp must look at the history again.
         self.restamp(thread);
+        state.has_plain = true;
         if kind.writes() {
             (state.plain_write, state.plain_reads) = (word, Accesses::new());
             (state.loads, state.stores) = (Accesses::new(), Accesses::new());

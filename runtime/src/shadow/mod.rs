@@ -3,6 +3,7 @@
 mod accesses;
 mod atomic;
 mod borrowed;
+mod guarded;
 mod set;
 mod value;
 mod variable;
@@ -11,6 +12,7 @@ mod word;
 pub(crate) use accesses::SetCache;
 pub(crate) use atomic::{AtomicCache, AtomicShadow, Primitive};
 pub(crate) use borrowed::Borrowed;
+pub(crate) use guarded::Guarded;
 pub(crate) use value::Value;
 pub(crate) use variable::{Access, Extension, Shadow};
 pub(crate) use word::Word;

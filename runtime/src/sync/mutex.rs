@@ -1,7 +1,8 @@
 use super::poison::{Poison, WasUnwinding, exclusive_guard, poisoning_lock, show_value};
 use super::raw_lock::{RawLock, Request};
 use crate::execution::{Class, Label, LockMode};
-use crate::shadow::Shadow;
+use crate::order::AccessKind::{Read, Write};
+use crate::shadow::Guarded;
 use std::cell::UnsafeCell;
 use std::fmt;
 use std::marker::PhantomData;
@@ -10,9 +11,10 @@ use std::panic::Location;
 use std::sync::{LockResult, TryLockError, TryLockResult};
 
 /// A tracked [`std::sync::Mutex`]. An unlock happens before the next lock.
+#[repr(C)]
 pub struct Mutex<T: ?Sized> {
+    shadow: Guarded,
     pub(super) raw: RawLock,
-    shadow: Shadow,
     poison: Poison,
     data: UnsafeCell<T>,
 }
@@ -34,6 +36,7 @@ impl<T: ?Sized> Mutex<T> {
     #[inline]
     #[track_caller]
     pub fn lock(&self) -> LockResult<MutexGuard<'_, T>> {
+        self.poison.prefetch();
         self.raw.lock(LockMode::Exclusive, Location::caller());
         MutexGuard::new(self)
     }
@@ -57,7 +60,8 @@ impl<T: ?Sized> MutexGuard<'_, T> {
     #[track_caller]
     pub(super) fn for_condition(guard: &mut Self) -> &mut T {
         let lock = guard.lock;
-        lock.shadow.read(Location::caller(), Mutex::<T>::LABEL);
+        lock.shadow
+            .access(Read, Location::caller(), Mutex::<T>::LABEL);
         // SAFETY: the guard holds the lock, and is borrowed mutably.
         unsafe { &mut *lock.data.get() }
     }

@@ -1,6 +1,6 @@
 //! Poisoning, as std does it.
 
-use crate::execution::Current;
+use crate::execution::{Current, prefetch};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LockResult, PoisonError};
@@ -35,6 +35,12 @@ impl Poison {
         self.0.load(Relaxed)
     }
 
+    /// To be called before locking exclusively: the flag shares its cache line with the value.
+    #[inline(always)]
+    pub fn prefetch(&self) {
+        prefetch(self as *const Self as usize);
+    }
+
     pub fn clear(&self) {
         self.0.store(false, Relaxed);
     }
@@ -65,7 +71,7 @@ macro_rules! poisoning_lock {
             pub const fn new(value: T) -> Self {
                 Self {
                     raw: RawLock::new(),
-                    shadow: Shadow::new(),
+                    shadow: Guarded::new(),
                     poison: Poison::new(),
                     data: UnsafeCell::new(value),
                 }
@@ -173,7 +179,7 @@ macro_rules! exclusive_guard {
             #[inline(always)]
             #[track_caller]
             fn deref(&self) -> &T {
-                self.lock.shadow.read(Location::caller(), $lock::<T>::LABEL);
+                self.lock.shadow.access(Read, Location::caller(), $lock::<T>::LABEL);
                 // SAFETY: the guard holds the lock.
                 unsafe { &*self.lock.data.get() }
             }
@@ -183,7 +189,7 @@ macro_rules! exclusive_guard {
             #[inline(always)]
             #[track_caller]
             fn deref_mut(&mut self) -> &mut T {
-                self.lock.shadow.write_exclusive(Location::caller(), $lock::<T>::LABEL);
+                self.lock.shadow.access(Write, Location::caller(), $lock::<T>::LABEL);
                 // SAFETY: the guard holds the lock exclusively, and is borrowed mutably.
                 unsafe { &mut *self.lock.data.get() }
             }

@@ -4,7 +4,7 @@
 //! nor be seen to wait by a scheduler. Like std's on Linux, it lets no reader pass a waiting writer.
 
 use crate::execution::LockMode::{self, Exclusive, Shared, Upgradable};
-use crate::execution::{Current, Event, Gap, Held, Op, Spin};
+use crate::execution::{Current, Event, Gap, Held, Op, Spin, SpinGuard};
 use crate::order::SyncClock;
 use crate::report::Site;
 use crate::schedule::{Interrupted, Target, Wait, Waiters, Woken};
@@ -21,11 +21,11 @@ struct State {
     waiting_writers: u16,
     written: bool,
     upgradable: bool,
-    /// The exclusive unlocks, which every later lock acquires.
-    writes: SyncClock,
+    waiters: Waiters,
     /// The shared unlocks, which only exclusive locks acquire. Present once a reader has come.
     reads: Option<Box<SyncClock>>,
-    waiters: Waiters,
+    /// The exclusive unlocks, which every later lock acquires.
+    writes: SyncClock,
 }
 
 /// How a thread asks for a lock.
@@ -115,7 +115,7 @@ impl State {
     fn reads(&mut self) -> &mut SyncClock {
         match &mut self.reads {
             Some(reads) => reads,
-            none => none.insert(Box::default()),
+            none => first_reads(none),
         }
     }
 
@@ -141,16 +141,24 @@ impl State {
         }
         held
     }
+}
 
-    /// Those who may now get in. Among writers alone, one is enough.
-    #[inline(always)]
-    fn next(&mut self, left: LockMode) -> Woken {
-        match (&self.reads, left) {
-            (None, _) => self.waiters.take_one(),
-            (Some(_), Shared) if self.readers > self.upgradable as u32 => Woken::None,
-            (Some(_), _) => self.waiters.take_all(),
-        }
-    }
+#[cold]
+fn first_reads(reads: &mut Option<Box<SyncClock>>) -> &mut SyncClock {
+    reads.insert(Box::default())
+}
+
+/// Wakes those who may get in, now that a hold in the mode `left` has ended. Among writers alone,
+/// one is enough.
+#[cold]
+fn wake_next(mut state: SpinGuard<'_, State>, left: LockMode) {
+    let woken = match (&state.reads, left) {
+        (None, _) => state.waiters.take_one(),
+        (Some(_), Shared) if state.readers > state.upgradable as u32 => Woken::None,
+        (Some(_), _) => state.waiters.take_all(),
+    };
+    drop(state);
+    woken.wake();
 }
 
 impl RawLock {
@@ -177,6 +185,15 @@ impl RawLock {
     pub fn lock_within(&self, request: Request, timeout: Option<Duration>) -> bool {
         let thread = &mut Current::enter(Op::Lock(request.mode), self, request.site);
         let is_taken = self.0.lock_as(thread).try_take(thread, request);
+        if is_taken && !thread.is_watched() {
+            return true;
+        }
+        self.lock_slow(request, timeout, is_taken)
+    }
+
+    #[cold]
+    fn lock_slow(&self, request: Request, timeout: Option<Duration>, is_taken: bool) -> bool {
+        let thread = &mut Current::get();
         let is_taken = is_taken || self.wait(thread, request, timeout);
         if thread.is_watched() && is_taken {
             if timeout.is_none() {
@@ -231,7 +248,6 @@ impl RawLock {
         }
     }
 
-    #[cold]
     fn wait(&self, thread: &mut Current, request: Request, timeout: Option<Duration>) -> bool {
         let mut state = self.0.lock();
         if request.mode != Exclusive {
@@ -285,9 +301,7 @@ impl RawLock {
         let mut state = self.0.lock_as(thread);
         let held = state.give_up(thread, mode);
         if !state.waiters.is_empty() {
-            let woken = state.next(mode);
-            drop(state);
-            woken.wake();
+            wake_next(state, mode);
         }
         held
     }

@@ -1,7 +1,8 @@
 use super::poison::{Poison, WasUnwinding, exclusive_guard, poisoning_lock, show_value};
 use super::raw_lock::{RawLock, Request};
 use crate::execution::{Class, Label, LockMode};
-use crate::shadow::Shadow;
+use crate::order::AccessKind::{Read, Write};
+use crate::shadow::Guarded;
 use std::cell::UnsafeCell;
 use std::fmt;
 use std::marker::PhantomData;
@@ -12,9 +13,10 @@ use std::sync::{LockResult, TryLockError, TryLockResult};
 
 /// A tracked [`std::sync::RwLock`]. A write unlock happens before every later lock, and a read
 /// unlock before later write locks only.
+#[repr(C)]
 pub struct RwLock<T: ?Sized> {
+    shadow: Guarded,
     raw: RawLock,
-    shadow: Shadow,
     poison: Poison,
     data: UnsafeCell<T>,
 }
@@ -36,7 +38,7 @@ pub struct RwLockReadGuard<'a, T: ?Sized + 'a> {
     /// The lock's parts are named one by one, so that the guard is covariant.
     data: NonNull<T>,
     raw: &'a RawLock,
-    shadow: &'a Shadow,
+    shadow: &'a Guarded,
 }
 
 // SAFETY: the guard gives out only `&T`.
@@ -69,6 +71,7 @@ impl<T: ?Sized> RwLock<T> {
     #[inline]
     #[track_caller]
     pub fn write(&self) -> LockResult<RwLockWriteGuard<'_, T>> {
+        self.poison.prefetch();
         self.raw.lock(LockMode::Exclusive, Location::caller());
         RwLockWriteGuard::new(self)
     }
@@ -118,7 +121,8 @@ impl<T: ?Sized> Deref for RwLockReadGuard<'_, T> {
     #[inline(always)]
     #[track_caller]
     fn deref(&self) -> &T {
-        self.shadow.read(Location::caller(), RwLock::<T>::LABEL);
+        self.shadow
+            .access(Read, Location::caller(), RwLock::<T>::LABEL);
         // SAFETY: the guard shares the lock.
         unsafe { self.data.as_ref() }
     }

@@ -99,7 +99,7 @@ impl Shadow {
         let is_taken = self.try_take(bits, mark)
             && (!thread.settle_with_owner(&self.reads, bits) || self.reads.load(Relaxed) == mark);
         if !is_taken {
-            return self.admit_contended(thread, kind, word);
+            return self.admit_contended(&mut thread.aside(), kind, word);
         }
         // One access happens after all that went before it, unless it was recorded despite a race.
         let is_one = bits & POINTER == 0 && bits != Word::NOBODY && !thread.sees_every_access();
@@ -107,7 +107,7 @@ impl Shadow {
             self.overwrite(kind.writes(), word);
             return true;
         }
-        self.admit_locked(bits, thread, kind, word)
+        self.admit_locked(bits, &mut thread.aside(), kind, word)
     }
 
     #[cold]

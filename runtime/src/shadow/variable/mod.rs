@@ -176,32 +176,14 @@ impl Shadow {
         );
     }
 
-    /// As [`write`](Self::write), for a caller whose `&mut` keeps all other accesses out, so
-    /// that no lock is needed.
-    #[inline]
-    pub fn write_exclusive(&self, site: Site, label: &Label) {
-        let mut thread = Current::enter(Op::Plain, self, site);
-        let (write, reads) = (self.write.load(Relaxed), self.reads.load(Relaxed));
-        if Word::is_in(write, thread.shortcut()) {
-            return;
-        }
-        // Reads happen after the write, so whoever covers the one read covers both.
-        let is_plain = (write | reads) & POINTER == 0 && !thread.is_watched();
-        if is_plain && thread.covers(Word::from_bits(reads)) {
-            self.overwrite(true, thread.word(site));
-        } else {
-            self.write_slow(site, label);
-        }
-    }
-
     /// Checks and records an access, within an operation that `thread` has entered.
     #[inline(always)]
     pub fn access(&self, thread: &mut Current, access: Access<'_>) {
         let word = thread.word(access.site);
         if thread.is_watched() {
-            self.access_watched(thread, access, word);
+            self.access_watched(&mut thread.aside(), access, word);
         } else if !self.admit(thread, access.kind, word) {
-            self.refused(thread, access, word);
+            self.refused(&mut thread.aside(), access, word);
         }
     }
 

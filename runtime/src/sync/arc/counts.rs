@@ -14,6 +14,7 @@ use std::sync::atomic::Ordering::Relaxed;
 pub(super) type Shared = Arc<Spin<Counts>>;
 
 #[derive(Default)]
+#[repr(C)]
 pub(super) struct Counts {
     /// The tracked `Arc`s, those that are raw pointers for now included.
     pub strong: usize,
