@@ -89,7 +89,8 @@ fn intern(context: Context, limit: usize) -> Option<u32> {
 /// A thread's view of the depot.
 pub(super) struct Contexts {
     /// The keys that get no more stacks, with their contexts.
-    cache: [(u64, u32); 1 << CACHE_BITS],
+    cached_keys: [u64; 1 << CACHE_BITS],
+    cached_contexts: [u32; 1 << CACHE_BITS],
     seen: FxHashMap<u64, Seen>,
     pub extent: Extent,
     pub has_accessed: bool,
@@ -109,7 +110,8 @@ fn address(site: Site) -> u64 {
 impl Contexts {
     pub fn new() -> Self {
         Self {
-            cache: [(0, 0); 1 << CACHE_BITS],
+            cached_keys: [0; 1 << CACHE_BITS],
+            cached_contexts: [0; 1 << CACHE_BITS],
             seen: FxHashMap::default(),
             extent: Extent::default(),
             has_accessed: false,
@@ -128,9 +130,10 @@ impl Own {
     #[inline(always)]
     pub(super) fn cached_context(&self, site: Site) -> Option<u32> {
         let key = self.key(site);
-        match self.contexts.cache[line(key)] {
-            (cached, context) if cached == key => Some(context),
-            _ => None,
+        let line = line(key);
+        match self.contexts.cached_keys[line] == key {
+            true => Some(self.contexts.cached_contexts[line]),
+            false => None,
         }
     }
 }
@@ -178,7 +181,8 @@ impl Current {
         let thread = Self::get();
         let budget = &thread.execution.budget;
         let Contexts {
-            cache,
+            cached_keys,
+            cached_contexts,
             seen,
             extent,
             ..
@@ -188,7 +192,7 @@ impl Current {
             seen.stacks_left = GRANT;
         }
         if seen.stacks_left <= 0 {
-            cache[line(key)] = (key, seen.family.stackless);
+            (cached_keys[line(key)], cached_contexts[line(key)]) = (key, seen.family.stackless);
             return seen.family.stackless;
         }
         seen.stacks_left -= 1;

@@ -7,6 +7,7 @@ use crate::report::Site;
 use crate::shadow::Word;
 use std::mem::transmute;
 use std::ops::Deref;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
@@ -15,10 +16,9 @@ use std::sync::atomic::Ordering::Relaxed;
 ///
 /// A reference from [`own`](Self::own) is never kept across user code, or across a call that
 /// takes another handle. That is why two handles never alias.
-pub(crate) struct Current(*const Thread);
+pub(crate) struct Current(NonNull<Thread>);
 
-// Here and in `own`, `&*` would add checks of the pointer to every operation of a debug build.
-#[expect(clippy::transmute_ptr_to_ref)]
+// Here and in `own`, `as_ref` would add checks of the pointer to every operation of a debug build.
 impl Deref for Current {
     type Target = Thread;
 
@@ -32,10 +32,11 @@ impl Deref for Current {
 impl Current {
     /// The running thread, if it is known.
     #[inline(always)]
+    #[expect(clippy::manual_map, reason = "unoptimised, `map` is a call")]
     pub fn known() -> Option<Self> {
         match local::record() {
-            thread if thread as usize == 0 => None,
-            thread => Some(Self(thread)),
+            Some(thread) => Some(Self(thread)),
+            None => None,
         }
     }
 
@@ -43,8 +44,8 @@ impl Current {
     #[inline(always)]
     pub fn get() -> Self {
         match local::record() {
-            thread if thread as usize == 0 => lifecycle::adopt(),
-            thread => Self(thread),
+            Some(thread) => Self(thread),
+            None => lifecycle::adopt(),
         }
     }
 
@@ -116,7 +117,6 @@ impl Current {
     }
 
     #[inline(always)]
-    #[expect(clippy::transmute_ptr_to_ref)]
     pub fn own(&mut self) -> &mut Own {
         // SAFETY: it is the record's first field. This is the record's thread, and the type's rule
         // excludes a second reference.
@@ -127,8 +127,8 @@ impl Current {
     pub fn share(&self) -> Arc<Thread> {
         // SAFETY: the pointer is from `Arc::into_raw`, and that count is still held.
         unsafe {
-            Arc::increment_strong_count(self.0);
-            Arc::from_raw(self.0)
+            Arc::increment_strong_count(self.0.as_ptr());
+            Arc::from_raw(self.0.as_ptr())
         }
     }
 
@@ -222,7 +222,7 @@ impl Current {
             own = self.own();
         }
         own.epoch_bits = Word::epoch_bits_of(own.clock.epoch());
-        own.shortcut.store(own.epoch_bits | own.fast_mask, Relaxed);
+        own.shortcuts.begin(own.epoch_bits | own.fast_mask);
     }
 
     /// From now on every access takes the slow path.

@@ -4,7 +4,7 @@ use super::bias::Credit;
 use super::context::Contexts;
 use super::current::stamp_block;
 use super::held::Holds;
-use super::local::{Shortcut, install};
+use super::local::{Shortcut, Shortcuts, install};
 use super::slots::{self, OutOfSlots};
 use super::stack::Extent;
 use super::thread::{Origin, Own, attention};
@@ -38,7 +38,7 @@ pub(super) fn create(
     name: Option<String>,
     token: Arc<Spin<Token>>,
 ) -> Result<Arc<Thread>, OutOfSlots> {
-    static NOT_INSTALLED: AtomicU64 = AtomicU64::new(0);
+    static NOT_INSTALLED: Shortcuts = Shortcuts::none();
     let settings = &execution.settings;
     let mut state = execution.state.lock();
     let identity = Arc::new(Identity {
@@ -67,7 +67,7 @@ pub(super) fn create(
             clock: ThreadClock::new(epoch, known),
             epoch_bits: Word::epoch_bits_of(epoch),
             fast_mask: 0,
-            shortcut: &NOT_INSTALLED,
+            shortcuts: &NOT_INSTALLED,
             credit: Credit::new(epoch.slot, settings.ticks_per_slot.is_some()),
             time_limit: 0,
             stamp: identity.id,

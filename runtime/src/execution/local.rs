@@ -3,23 +3,64 @@
 use super::{Current, Thread};
 use crate::shadow::Word;
 use std::cell::Cell;
+use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 
 /// The start of every tracked operation. With no destructor, it is always readable.
 struct Local {
-    /// The epoch bits of the thread's shadow words, with [`Word::UNMATCHED`] if a repeat access
-    /// cannot be skipped. Other threads may add that.
-    shortcut: AtomicU64,
+    shortcuts: Shortcuts,
     /// Null, or a reference counted by [`install`].
     thread: Cell<*const Thread>,
+}
+
+/// What shows that an access repeats one of the thread's current epoch.
+pub(crate) struct Shortcuts {
+    /// The epoch bits of the thread's shadow words, with [`Word::UNMATCHED`] if a repeat access
+    /// cannot be skipped. Other threads may add that.
+    epoch: AtomicU64,
+    /// The set in which the thread last found that epoch, as its bits xor `epoch`; or 0. Only the
+    /// thread touches this.
+    set: AtomicU64,
+}
+
+impl Shortcuts {
+    pub(super) const fn none() -> Self {
+        Self {
+            epoch: AtomicU64::new(Word::UNMATCHED),
+            set: AtomicU64::new(0),
+        }
+    }
+
+    #[inline(always)]
+    pub fn epoch(&self) -> u64 {
+        self.epoch.load(Relaxed)
+    }
+
+    #[inline(always)]
+    pub(super) fn begin(&self, epoch: u64) {
+        self.epoch.store(epoch, Relaxed);
+        self.keep_set(0);
+    }
+
+    #[inline(always)]
+    pub fn set(&self) -> u64 {
+        // SAFETY: no other thread touches it. Unoptimised, an atomic load would make calls.
+        unsafe { *(&raw const self.set as *const u64) }
+    }
+
+    #[inline(always)]
+    pub fn keep_set(&self, set: u64) {
+        // SAFETY: as above.
+        unsafe { *(&raw const self.set as *mut u64) = set }
+    }
 }
 
 thread_local! {
     static LOCAL: Local = const {
         Local {
-            shortcut: AtomicU64::new(Word::UNMATCHED),
+            shortcuts: Shortcuts::none(),
             thread: Cell::new(std::ptr::null()),
         }
     };
@@ -40,17 +81,18 @@ fn local() -> &'static Local {
     }
 }
 
-/// The running thread's record, or null.
+/// The running thread's record.
 #[inline(always)]
-pub(super) fn record() -> *const Thread {
-    local().thread.get()
+pub(super) fn record() -> Option<NonNull<Thread>> {
+    // SAFETY: a `Cell` has its value's layout, and a pointer that of the result. Unoptimised, the
+    // safe way makes calls.
+    unsafe { *(&raw const local().thread as *const Option<NonNull<Thread>>) }
 }
 
-/// The epoch bits of an access that the running thread may skip as a repeat. For an unknown
-/// thread they match nothing.
+/// The running thread's shortcuts, which must not leave it. An unknown thread's match nothing.
 #[inline(always)]
-pub(crate) fn shortcut() -> u64 {
-    local().shortcut.load(Relaxed)
+pub(crate) fn shortcuts() -> &'static Shortcuts {
+    &local().shortcuts
 }
 
 /// Makes `thread` the running thread's record, and returns the one that was.
@@ -61,20 +103,21 @@ pub(super) fn install(thread: Option<Arc<Thread>>) -> Option<Arc<Thread>> {
     let old = (!old.is_null()).then(|| unsafe { Arc::from_raw(old) });
     if let Some(old) = &old {
         let mut shortcut = old.shortcut.lock();
-        *shortcut = Shortcut::Kept(local.shortcut.swap(Word::UNMATCHED, Relaxed));
+        *shortcut = Shortcut::Kept(local.shortcuts.epoch());
+        local.shortcuts.begin(Word::UNMATCHED);
     }
     if let Some(thread) = thread {
         let mut shortcut = thread.shortcut.lock();
-        local.shortcut.store(shortcut.with(0), Relaxed);
-        *shortcut = Shortcut::Installed(&local.shortcut);
+        local.shortcuts.begin(shortcut.with(0));
+        *shortcut = Shortcut::Installed(&local.shortcuts.epoch);
         drop(shortcut);
         local.thread.set(Arc::into_raw(thread));
-        Current::get().own().shortcut = &local.shortcut;
+        Current::get().own().shortcuts = &local.shortcuts;
     }
     old
 }
 
-/// Where a record's [`Local::shortcut`] is.
+/// Where a record's [`Shortcuts::epoch`] is.
 pub(super) enum Shortcut {
     /// In the thread's own storage. A record is taken out before its thread ends, unless it is
     /// in an execution that no other thread stops or ends.

@@ -4,7 +4,7 @@ use super::bias::Credit;
 use super::context::Contexts;
 use super::explain::Links;
 use super::held::Holds;
-use super::local::Shortcut;
+use super::local::{Shortcut, Shortcuts};
 use super::nudge::Nudges;
 use super::parker::{Parker, Token};
 use super::{Execution, Op, Spin};
@@ -124,7 +124,7 @@ pub(crate) struct Own {
     /// [`Word::UNMATCHED`] if every access is to be seen, else 0.
     pub(super) fast_mask: u64,
     /// Where the fast path looks for the two together.
-    pub(super) shortcut: &'static AtomicU64,
+    pub(super) shortcuts: &'static Shortcuts,
     pub(super) credit: Credit,
     /// The time at which the thread moves to another slot.
     pub(super) time_limit: Time,

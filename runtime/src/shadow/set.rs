@@ -2,7 +2,7 @@
 //!
 //! It is a table with an entry for each value of a slot's low bits, made large enough that no two
 //! members collide. A freed table is only ever reused as another of its size, so one that is
-//! freed under a reader can still be read.
+//! freed under a reader can still be read; and under other bits, so that bits name one set for good.
 
 use super::Word;
 use super::word::{ADDRESS, POINTER, SLOT_SHIFT};
@@ -15,8 +15,12 @@ const LEAST_ENTRIES: usize = 4;
 /// The free tables, by the logarithm of their size.
 static POOL: [Spin<Vec<Set>>; 15] = [const { Spin::new(Vec::new()) }; 15];
 
-/// [`POINTER`], the mask of the index where a word has its slot, and the entries' address. The
-/// count of shares lies before the entries. Only the holder of the only share changes them.
+/// The bits of a set that are its entries' address, or are always 0.
+const PLACE: u64 = (ADDRESS | Word::UNMATCHED) & !7;
+
+/// [`POINTER`], the entries' address, and in the other bits how often the table has been reused.
+/// Before the entries lie the count of shares and the mask of the index. Only the holder of the
+/// only share changes them.
 #[derive(Clone, Copy)]
 pub(super) struct Set(u64);
 
@@ -59,39 +63,47 @@ impl Set {
     fn empty(len: usize) -> Self {
         let pooled = POOL[len.ilog2() as usize].lock().pop();
         let set = pooled.unwrap_or_else(|| {
-            let table = Vec::from_iter((0..=len).map(|_| AtomicU64::new(0))).leak();
-            let entries = table.as_ptr().wrapping_add(1).expose_provenance() as u64;
+            let header = [0, len as u64 - 1].into_iter();
+            let table = header.chain(std::iter::repeat_n(0, len));
+            let table = Vec::from_iter(table.map(AtomicU64::new)).leak();
+            let entries = table.as_ptr().wrapping_add(2).expose_provenance() as u64;
             assert!(entries <= ADDRESS, "addresses have at most 48 bits");
-            Self(POINTER | (len as u64 - 1) << SLOT_SHIFT | entries)
+            Self(POINTER | entries)
         });
         set.entries().iter().for_each(|it| it.store(0, Release));
         set.shares().store(1, Relaxed);
         set
     }
 
+    /// The address that is `offset` bytes from the first entry.
     #[inline(always)]
-    fn first(self) -> *const AtomicU64 {
-        (self.0 & ADDRESS) as usize as *const AtomicU64
+    fn at(self, offset: i64) -> *const AtomicU64 {
+        ((self.0 & PLACE) as i64 + offset) as usize as *const AtomicU64
+    }
+
+    #[inline(always)]
+    fn mask(self) -> u64 {
+        // SAFETY: it is the table's second element, and never changes.
+        unsafe { *(self.at(-8) as *const u64) }
     }
 
     fn entries(self) -> &'static [AtomicU64] {
-        let len = ((self.0 & !POINTER) >> SLOT_SHIFT) as usize + 1;
         // SAFETY: the table has that many entries, and is never deallocated.
-        unsafe { std::slice::from_raw_parts(self.first(), len) }
+        unsafe { std::slice::from_raw_parts(self.at(0), self.mask() as usize + 1) }
     }
 
     #[inline(always)]
     fn shares(self) -> &'static AtomicU64 {
         // SAFETY: the count is the table's first element.
-        unsafe { &*self.first().sub(1) }
+        unsafe { &*self.at(-16) }
     }
 
     /// The entry for the slot of `bits`, which are an access or an epoch.
     #[inline(always)]
     pub fn entry(self, bits: u64) -> &'static AtomicU64 {
-        let offset = ((self.0 & bits) >> SLOT_SHIFT) << 3;
+        let index = bits >> SLOT_SHIFT & self.mask();
         // SAFETY: the mask keeps the index within the table, which is never deallocated.
-        unsafe { &*(((self.0 & ADDRESS) + offset) as usize as *const AtomicU64) }
+        unsafe { &*self.at((index << 3) as i64) }
     }
 
     pub fn words(self) -> impl Iterator<Item = Word> {
@@ -114,9 +126,28 @@ impl Set {
     /// Gives up `count` of the caller's shares.
     pub fn give_up(self, count: u64) {
         if self.shares().fetch_sub(count, AcqRel) == count {
-            POOL[self.entries().len().ilog2() as usize]
-                .lock()
-                .push(self);
+            let pool = &POOL[self.entries().len().ilog2() as usize];
+            pool.lock().extend(self.successor());
         }
+    }
+
+    /// The bits for the table's next use, unless it has had all 2^17.
+    fn successor(self) -> Option<Self> {
+        let uses = (self.0 | PLACE).checked_add(1)? & !PLACE;
+        Some(Self(uses | self.0 & PLACE))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_table_never_has_the_same_bits_twice() {
+        let first = Set(POINTER | 0x7f12_3456_7890);
+        let uses = Vec::from_iter(std::iter::successors(Some(first), |it| it.successor()));
+        assert_eq!(uses.len(), 1 << 17);
+        assert!(uses.is_sorted_by(|a, b| a.0 < b.0));
+        assert!(uses.iter().all(|it| it.at(0) == first.at(0)));
     }
 }

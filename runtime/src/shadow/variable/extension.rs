@@ -50,12 +50,21 @@ impl Drop for Shadow {
         let (write, reads) = (*self.write.get_mut(), *self.reads.get_mut());
         if (write | reads) & POINTER != 0 {
             // SAFETY: the shadow owns both, and nobody holds its lock.
-            unsafe {
-                drop(Accesses::from_bits(reads));
-                if write & POINTER != 0 {
-                    drop(Box::from_raw(extension_at(write)));
-                }
-            }
+            unsafe { free(write, reads) };
+        }
+    }
+}
+
+/// # Safety
+/// They are the words of a shadow that is not used again.
+#[cold]
+#[inline(never)]
+unsafe fn free(write: u64, reads: u64) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        drop(Accesses::from_bits(reads));
+        if write & POINTER != 0 {
+            drop(Box::from_raw(extension_at(write)));
         }
     }
 }

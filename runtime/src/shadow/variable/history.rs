@@ -102,7 +102,7 @@ impl Shadow {
             return self.admit_contended(&mut thread.aside(), kind, word);
         }
         // One access happens after all that went before it, unless it was recorded despite a race.
-        let is_one = bits & POINTER == 0 && bits != Word::NOBODY && !thread.sees_every_access();
+        let is_one = bits < Word::NOBODY && !thread.sees_every_access();
         if is_one && thread.covers(Word::from_bits(bits)) {
             self.overwrite(kind.writes(), word);
             return true;

@@ -8,7 +8,7 @@ pub(crate) use extension::Extension;
 use super::Word;
 use super::set::Set;
 use super::word::POINTER;
-use crate::execution::{Current, Label, Op, shortcut};
+use crate::execution::{Current, Label, Op, shortcuts};
 use crate::order::AccessKind::{self, Read, Write};
 use crate::report::Site;
 use std::hint::cold_path;
@@ -73,23 +73,26 @@ impl Shadow {
     /// stands for a read too.
     #[inline(always)]
     pub fn is_repeat(&self, kind: AccessKind) -> bool {
-        let epoch = shortcut();
+        let shortcuts = shortcuts();
+        let epoch = shortcuts.epoch();
         if kind.writes() {
             return Word::is_in(self.write.load(Relaxed), epoch);
         }
         let reads = self.reads.load(Acquire);
-        if Word::is_in(reads, epoch) {
+        if Word::is_in(reads, epoch) || reads ^ epoch == shortcuts.set() {
             return true;
         }
         // SAFETY: these are the bits of an `Accesses`, or no pointer.
-        match unsafe { Set::from_bits(reads) } {
-            // Nothing keeps the table from becoming another variable's, hence the second look.
-            Some(set) => {
-                Word::is_in(set.entry(epoch).load(Acquire), epoch)
-                    && self.reads.load(Relaxed) == reads
-            }
-            None => false,
+        let Some(set) = (unsafe { Set::from_bits(reads) }) else {
+            return false;
+        };
+        // Nothing keeps the table from becoming another variable's, hence the second look.
+        let is_member =
+            Word::is_in(set.entry(epoch).load(Acquire), epoch) && self.reads.load(Relaxed) == reads;
+        if is_member {
+            shortcuts.keep_set(reads ^ epoch);
         }
+        is_member
     }
 
     /// Checks a plain read and records it. On a race it unwinds, unless the thread must go on.
@@ -97,7 +100,7 @@ impl Shadow {
     pub fn read(&self, site: Site, label: &Label) {
         if !self.is_repeat(Read) {
             cold_path();
-            self.read_slow(site, label);
+            self.access_slow::<false>(site, label, Current::known());
         }
     }
 
@@ -106,45 +109,61 @@ impl Shadow {
     pub fn write(&self, site: Site, label: &Label) {
         if !self.is_repeat(Write) {
             cold_path();
-            self.write_slow(site, label);
+            self.access_slow::<true>(site, label, Current::known());
         }
     }
 
+    /// This makes no call but the last, and so needs no frame. The caller finds the thread:
+    /// only in a test's own crate does the compiler take that to need no call.
     #[inline(never)]
-    fn read_slow(&self, site: Site, label: &Label) {
-        self.access_slow::<false>(site, label);
-    }
-
-    #[inline(never)]
-    fn write_slow(&self, site: Site, label: &Label) {
-        self.access_slow::<true>(site, label);
-    }
-
-    /// This makes no call but the last, and so needs no frame.
-    #[inline(always)]
-    fn access_slow<const WRITES: bool>(&self, site: Site, label: &Label) {
-        let mut known = Current::known();
-        if let Some(thread) = &mut known
-            && thread.is_biased()
-            && self.follow_own(thread, WRITES, site)
+    fn access_slow<const WRITES: bool>(&self, site: Site, label: &Label, known: Option<Current>) {
+        if let Some(mut thread) = known
+            && let Some(word) = thread.ready_word(site)
         {
-            return;
+            if !self.record_own(&mut thread, WRITES, word) {
+                self.access_locking::<WRITES>(site, label, thread, word);
+            }
+        } else {
+            self.access_attended(site, label, if WRITES { Write } else { Read });
         }
-        self.access_locking::<WRITES>(known, site, label);
+    }
+
+    #[inline(never)]
+    fn access_locking<const WRITES: bool>(
+        &self,
+        site: Site,
+        label: &Label,
+        mut thread: Current,
+        word: Word,
+    ) {
+        let kind = if WRITES { Write } else { Read };
+        if !self.admit(&mut thread, kind, word) {
+            self.refused(&mut thread.aside(), Access::new(kind, site, label), word);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn access_attended(&self, site: Site, label: &Label, kind: AccessKind) {
+        let thread = &mut Current::enter(Op::Plain, self, site);
+        self.access(thread, Access::new(kind, site, label));
     }
 
     /// Records an access that follows the thread's own, if its bias allows that, and says whether
     /// it did. All that the history holds happens before it, so there is nothing to check.
     #[inline(always)]
     pub fn follow_own(&self, thread: &mut Current, writes: bool, site: Site) -> bool {
-        if let Some(word) = thread.ready_word(site)
-            && let Some(exit) = thread.enter_biased(&self.reads)
-        {
-            self.overwrite(writes, word);
-            exit.store(0, Release);
-            return true;
-        }
-        false
+        matches!(thread.ready_word(site), Some(word) if self.record_own(thread, writes, word))
+    }
+
+    #[inline(always)]
+    fn record_own(&self, thread: &mut Current, writes: bool, word: Word) -> bool {
+        let Some(exit) = thread.enter_biased(&self.reads) else {
+            return false;
+        };
+        self.overwrite(writes, word);
+        exit.store(0, Release);
+        true
     }
 
     /// Records an access that there is nothing to tell about, within an operation that `thread`
@@ -156,24 +175,6 @@ impl Shadow {
         }
         let word = thread.word(site);
         !thread.is_watched() && self.admit(&mut thread, kind, word)
-    }
-
-    #[inline(never)]
-    fn access_locking<const WRITES: bool>(
-        &self,
-        known: Option<Current>,
-        site: Site,
-        label: &Label,
-    ) {
-        let thread = &mut match known {
-            Some(thread) => thread,
-            None => Current::get(),
-        };
-        thread.step(Op::Plain, self.address(), Some(site));
-        self.access(
-            thread,
-            Access::new(if WRITES { Write } else { Read }, site, label),
-        );
     }
 
     /// Checks and records an access, within an operation that `thread` has entered.
