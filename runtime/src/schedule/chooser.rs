@@ -1,11 +1,12 @@
 //! A schedule's decisions: where threads may be switched, and to which.
 
-use super::conflicts::{Contested, Key, Move, is_discreet, is_private};
-use super::plan::Plan;
-use super::strategy::{Candidate, Grain, MIX, Strategy};
+use super::atlas::{Atlas, Move};
+use super::conflicts::{is_discreet, is_private};
+use super::plan::{Grain, Plan};
+use super::strategy::{Candidate, Strategy};
+use super::windows::Windows;
 use crate::execution::Op;
 use fastrand::Rng;
-use rustc_hash::FxHashMap;
 
 /// How much may be done, in the units of [`weight`], before the thread that has waited longest
 /// gets a turn. Most loops that go on for long are spinning, but some give up after many rounds,
@@ -14,8 +15,10 @@ const PATIENCES: [u32; 4] = [256, 512, 2048, 32_768];
 /// Each time that it runs out it shrinks, down to this, or else every spin would cost all of it.
 const LEAST_PATIENCE: u32 = 63;
 
-/// How much a step suggests that its thread is waiting for another.
-fn weight(op: Op, is_repeat: bool) -> u32 {
+/// How much a step suggests that its thread is waiting for another. It `is_repeat` if its object
+/// is that of a recent step.
+#[inline(always)]
+pub(super) fn weight(op: Op, is_repeat: bool) -> u32 {
     match op {
         Op::Yield | Op::Sleep => 64,
         Op::Load(_) | Op::Poll | Op::TryLock(_) | Op::Receive if is_repeat => 8,
@@ -25,35 +28,51 @@ fn weight(op: Op, is_repeat: bool) -> u32 {
     }
 }
 
-/// Which sites a schedule switches at. It lasts for all of the schedule's executions.
+/// A plan that is being followed. It lasts for all of the schedule's executions.
 #[derive(Default)]
 pub(super) struct Course {
     pub plan: Plan,
-    switches: FxHashMap<Key, bool>,
+    /// How many places have an ordinal.
+    met: usize,
 }
 
 impl Course {
-    pub fn new(plan: Plan) -> Self {
-        let switches = FxHashMap::default();
-        Self { plan, switches }
+    pub fn new(plan: Plan, atlas: &mut Atlas) -> Self {
+        for place in &mut atlas.places {
+            place.ordinal = None;
+        }
+        Self { plan, met: 0 }
     }
 
-    /// Whether threads may be switched before `step`. A plan that is repeated has the answers;
-    /// any other gets them from what has been learnt, and keeps them.
-    pub fn switches_at(&mut self, step: &Move, contested: &Contested) -> bool {
-        if MIX[self.plan.recipe].grain == Grain::Steps || step.op == Op::Yield {
-            return true;
-        } else if is_private(step.op) {
+    /// Whether threads may be switched before `step`.
+    pub fn switches_at(&mut self, step: &Move, atlas: &mut Atlas, windows: &mut Windows) -> bool {
+        let is_fine = matches!(self.plan.grain, Grain::Steps) || matches!(step.op, Op::Yield);
+        if !is_fine && is_private(step.op) {
             return false;
         }
-        let (key, index) = (step.key, self.switches.len());
-        let planned = &mut self.plan.switches;
-        *self.switches.entry(key).or_insert_with(|| {
-            if index == planned.len() {
-                planned.push(*contested.get(&key).unwrap_or(&!is_discreet(step.op)));
+        let ordinal = match atlas.places[step.place].ordinal {
+            Some(ordinal) => ordinal,
+            None => self.meet(step, atlas, windows),
+        };
+        is_fine || self.plan.switches[ordinal]
+    }
+
+    /// Gives the place of `step` its ordinal. A plan that is repeated knows what to do there; any
+    /// other goes by what has been learnt, and keeps that.
+    fn meet(&mut self, step: &Move, atlas: &mut Atlas, windows: &mut Windows) -> usize {
+        let (ordinal, place) = (self.met, &mut atlas.places[step.place]);
+        (self.met, place.ordinal) = (ordinal + 1, Some(ordinal));
+        if ordinal == self.plan.switches.len() {
+            let switches = place.is_contested.unwrap_or(!is_discreet(step.op));
+            self.plan.switches.push(switches);
+        }
+        for (index, window) in self.plan.windows.iter_mut().enumerate() {
+            if window.place == Some(step.place) || window.ordinal == Some(ordinal) {
+                (window.place, window.ordinal) = (Some(step.place), Some(ordinal));
+                windows.locate(index, step.place);
             }
-            planned[index]
-        })
+        }
+        ordinal
     }
 }
 
@@ -61,56 +80,48 @@ impl Course {
 pub(super) struct Chooser {
     strategy: Box<dyn Strategy>,
     grain: Grain,
-    /// The choices at which the thread that would have run is demoted.
-    demotions: Vec<u64>,
-    random: Rng,
+    pub windows: Windows,
+    pub random: Rng,
     patience: u32,
     /// The weight of the steps for which the same thread has been first in line.
     spent: u32,
-    first_in_line: Option<u32>,
+    first_in_line: u32,
     /// The objects of the latest steps.
     recent: [usize; 4],
-    /// How many choices the strategy has made.
-    pub choices: u64,
-    /// Whether patience has run out, so that `choices` may be mostly spinning.
-    pub has_spun: bool,
 }
 
 impl Chooser {
     pub fn new(plan: &Plan) -> Self {
-        let recipe = MIX[plan.recipe];
-        let mut random = Rng::with_seed(plan.seed);
+        let mut random = Rng::with_seed(plan.seed.into());
         Self {
-            strategy: recipe.strategy(),
-            grain: recipe.grain,
-            demotions: (0..recipe.demotions)
-                .map(|_| random.u64(1..=plan.length.max(1)))
-                .collect(),
+            strategy: plan.method.strategy(),
+            grain: plan.grain,
+            windows: Windows::new(&plan.windows),
             patience: PATIENCES[random.u32(..PATIENCES.len() as u32) as usize],
             random,
             spent: 0,
-            first_in_line: None,
+            first_in_line: 0,
             recent: [0; 4],
-            choices: 0,
-            has_spun: false,
         }
     }
 
-    /// Counts a step, and returns its weight. `ready` has the longest wait first.
-    pub fn count(&mut self, step: &Move, ready: &[Candidate]) -> u32 {
-        let [a, b, c, d] = self.recent;
-        let object = step.object;
-        let weight = weight(
+    /// The [`weight`] of the step that a thread has come to.
+    pub fn weigh(&mut self, step: &Move) -> u32 {
+        let ([a, b, c, d], object) = (self.recent, step.object);
+        self.recent = [object, a, b, c];
+        weight(
             step.op,
             a == object || b == object || c == object || d == object,
-        );
-        self.recent = [object, a, b, c];
-        match ready.first() {
-            Some(first) if self.first_in_line == Some(first.thread) => self.spent += weight,
-            Some(first) => (self.first_in_line, self.spent) = (Some(first.thread), 0),
-            None => self.spent = 0,
+        )
+    }
+
+    /// Counts steps of this `weight` in all. `ready` has the longest wait first.
+    pub fn spend(&mut self, weight: u32, ready: &[Candidate]) {
+        match ready {
+            [first, ..] if self.first_in_line == first.thread => self.spent += weight,
+            [first, ..] => (self.first_in_line, self.spent) = (first.thread, 0),
+            [] => self.spent = 0,
         }
-        weight
     }
 
     /// From now on a thread that waits by spinning soon loses its turn.
@@ -118,10 +129,12 @@ impl Chooser {
         self.patience = LEAST_PATIENCE;
     }
 
-    pub fn one_in(&mut self, odds: u32) -> bool {
-        self.random.u32(..odds) == 0
+    /// The weight that may still be spent.
+    pub fn patience_left(&self) -> u32 {
+        self.patience.saturating_sub(self.spent)
     }
 
+    #[inline(always)]
     pub fn is_impatient(&self) -> bool {
         self.spent > self.patience
     }
@@ -132,30 +145,56 @@ impl Chooser {
         if index == 0 {
             self.spent = 0;
         }
+        self.windows.leave(ready[index].thread);
         index
     }
 
     fn decide(&mut self, ready: &mut [Candidate]) -> usize {
-        if ready.len() == 1 {
+        let last = ready.len() - 1;
+        if last == 0 {
             return 0;
         } else if self.is_impatient() {
             self.patience = LEAST_PATIENCE.max(self.patience / 4);
-            self.has_spun = true;
-            self.strategy.demote(&ready[ready.len() - 1]);
+            self.windows.relent(ready[last].thread);
+            self.strategy.demote(&ready[last]);
+            ready.iter_mut().for_each(|it| it.rank = None);
             return 0;
         }
+        let (mut index, mut chosen, mut highest) = (0, 0, 0);
         // Strategies choose better when they know every thread's next step.
-        let between = ready.iter().filter(|it| it.is_between_steps).count();
-        if between > 0 && self.grain == Grain::Conflicts {
-            let chosen = self.random.u32(..between as u32) as usize;
-            let mut between = (0..ready.len()).filter(|&it| ready[it].is_between_steps);
-            return between.nth(chosen).expect("they were counted");
+        while index <= last && matches!(self.grain, Grain::Conflicts) {
+            if ready[index].is_between_steps
+                && let lot = self.random.u64(..) | 1
+                && lot > highest
+            {
+                (chosen, highest) = (index, lot);
+            }
+            index += 1;
         }
-        self.choices += 1;
-        if self.demotions.contains(&self.choices) {
-            let leader = self.strategy.choose(ready, &mut self.random);
-            self.strategy.demote(&ready[leader]);
+        if highest > 0 {
+            chosen
+        } else {
+            self.best(ready)
         }
-        self.strategy.choose(ready, &mut self.random)
+    }
+
+    fn best(&mut self, ready: &mut [Candidate]) -> usize {
+        let (mut index, mut chosen, mut highest) = (0, 0, 0);
+        while index < ready.len() {
+            let candidate = &mut ready[index];
+            let rank = match candidate.rank {
+                Some(rank) => rank,
+                None => self.strategy.rank(candidate, &mut self.random),
+            };
+            candidate.rank = Some(rank);
+            let rank = self.windows.adjust(candidate, rank);
+            if rank >= highest {
+                (chosen, highest) = (index, rank);
+            }
+            index += 1;
+        }
+        let step = ready[chosen].step;
+        self.strategy.shake(&step, ready);
+        chosen
     }
 }

@@ -3,67 +3,21 @@
 //! A switch of threads matters only before a step that conflicts with another thread's. The sites
 //! of such steps are learnt as schedules go by, and the others cost no hand-off.
 
-use crate::execution::{LockMode, Op, Step};
-use crate::report::Site;
-use rustc_hash::{FxHashMap, FxHashSet};
-use smallvec::SmallVec;
+use super::atlas::{Atlas, Move};
+use super::numbering::{Numbering, mix};
+use crate::execution::{LockMode, Op};
 
 /// Past this many objects in one execution, a site that meets a new one counts as contested.
 const MAX_OBJECTS: usize = 1 << 16;
 
-/// Names a site, the same in every build.
-pub(super) type Key = u64;
-
-/// A thread's step, as a schedule knows it.
-#[derive(Clone, Copy)]
-pub(super) struct Move {
-    pub op: Op,
-    pub object: usize,
-    pub site: Option<Site>,
-    pub key: Key,
-    /// The key of the thread's latest step that had a site.
-    anchor: Key,
-}
-
-impl Move {
-    /// Where a thread is before its first step.
-    pub const START: Self = Self {
-        op: Op::Plain,
-        object: 0,
-        site: None,
-        key: 0,
-        anchor: 0,
-    };
-
-    /// The same thread's next. A destructor has no site, and is known by the step before it.
-    pub fn then(&self, &Step { op, object, site }: &Step) -> Self {
-        let anchor = site.map_or(self.anchor, |site| {
-            (site.line() as u64) << 32 | (site.column() as u64) << 16 | site.file().len() as u64
-        });
-        // One call may be several steps, such as a load and then a compare-and-swap.
-        let kind = match op {
-            Op::Load(_) | Op::Poll => 1,
-            Op::Lock(_) => 2,
-            Op::Unlock => 3,
-            Op::Share => 4,
-            _ => 0,
-        };
-        Self {
-            op,
-            object,
-            site,
-            key: anchor ^ kind << 61 ^ u64::from(site.is_none()) << 60,
-            anchor,
-        }
-    }
-}
-
+#[inline(always)]
 pub(super) fn only_reads(op: Op) -> bool {
     matches!(op, Op::Load(_) | Op::Poll | Op::Lock(LockMode::Shared))
 }
 
 /// Whether no other thread can tell when this is done. For an access the clocks decide, whatever
 /// the order; a join or a sleep blocks if it has to.
+#[inline(always)]
 pub(super) fn is_private(op: Op) -> bool {
     use Op::{Access, Fence, Join, Panic, Plain, Sleep, Spawn};
     matches!(
@@ -73,6 +27,7 @@ pub(super) fn is_private(op: Op) -> bool {
 }
 
 /// Whether few operations can tell when this is done, so that it is harmless until one is met.
+#[inline(always)]
 pub(super) fn is_discreet(op: Op) -> bool {
     matches!(op, Op::Unlock | Op::Share)
 }
@@ -86,111 +41,122 @@ pub(super) fn conflict(a: Op, b: Op) -> bool {
     }
 }
 
-/// Whether each site that has been met has ever been in a conflict.
-pub(super) type Contested = FxHashMap<Key, bool>;
-
+/// The steps at one place on one object.
 struct Use {
-    key: Key,
+    place: usize,
     op: Op,
-    /// Absent once several threads have made it.
-    thread: Option<u32>,
+    /// [`SEVERAL`] once more than one thread has made it.
+    thread: u32,
 }
+
+const SEVERAL: u32 = u32::MAX;
 
 #[derive(Default)]
 struct Object {
-    uses: SmallVec<[Use; 4]>,
+    uses: Vec<Use>,
     /// A hash of all that led to the latest change.
     version: u64,
+}
+
+/// A hash of the versions that a thread has seen.
+#[derive(Default)]
+pub(super) struct History {
+    all: u64,
+    latest: u64,
 }
 
 /// The conflicts of one execution.
 #[derive(Default)]
 pub(super) struct Conflicts {
-    objects: FxHashMap<usize, Object>,
+    addresses: Numbering,
+    objects: Vec<Object>,
     /// The ids of the threads and scopes that have been waited for.
-    joined: FxHashSet<usize>,
+    joined: Numbering,
     /// The id of each ended thread that may be unjoined, and of its scope.
-    ended: Vec<[usize; 2]>,
-    /// For each thread, a hash of the versions that it has seen, and the latest of them.
-    histories: Vec<(u64, u64)>,
+    ended: Vec<[u64; 2]>,
     /// The sum of the histories, which is the same for interleavings that differ in nothing but
     /// the order of steps that do not conflict.
     pub fingerprint: u64,
 }
 
-fn mix(a: u64, b: u64) -> u64 {
-    (a.rotate_left(23) ^ b).wrapping_mul(0x9e37_79b9_7f4a_7c15)
-}
-
 impl Conflicts {
     /// Notes the end of the thread `id`, which may have been in a scope.
     pub fn note_end(&mut self, id: u64, scope: Option<u64>) {
-        self.ended
-            .push([id, scope.unwrap_or(id)].map(|it| it as usize));
+        let ids = [id, scope.unwrap_or(id)];
+        self.ended.push(ids.map(|it| it as usize as u64));
     }
 
-    /// Whether every thread that has ended has been joined, by itself or by its scope.
-    fn are_all_joined(&mut self) -> bool {
-        let is_joined = |ids: &mut [usize; 2]| ids.iter().any(|it| self.joined.contains(it));
-        while self.ended.pop_if(is_joined).is_some() {}
-        self.ended.is_empty()
+    pub fn note_join(&mut self, step: &Move) {
+        self.joined.number(step.object as u64);
     }
 
-    /// Notes a step of a thread that `is_alone` if no other is alive.
-    pub fn observe(&mut self, thread: u32, step: &Move, is_alone: bool, contested: &mut Contested) {
-        if step.op == Op::Join {
-            self.joined.insert(step.object);
-        } else if is_alone && self.are_all_joined() {
-            // Nothing so far can conflict with anything to come.
-            self.objects.clear();
-            self.joined.clear();
-        } else if !is_private(step.op) && step.op != Op::Yield {
-            self.record(thread, step, contested);
+    /// For a thread that is the only one alive: whether all others have been joined, by themselves
+    /// or by their scopes. Then nothing so far can conflict with anything to come, and is forgotten.
+    pub fn starts_afresh(&mut self) -> bool {
+        while let [.., [thread, scope]] = self.ended[..] {
+            if !self.joined.contains(thread) && !self.joined.contains(scope) {
+                return false;
+            }
+            self.ended.pop();
         }
+        if self.addresses.count() + self.joined.count() > 0 {
+            *self = Self {
+                fingerprint: self.fingerprint,
+                ..Self::default()
+            };
+        }
+        true
     }
 
-    fn record(&mut self, thread: u32, step: &Move, contested: &mut Contested) {
-        let (key, op) = (step.key, step.op);
-        if self.objects.len() == MAX_OBJECTS && !self.objects.contains_key(&step.object) {
-            contested.insert(key, true);
+    /// Notes a step that `thread`, which has this `history`, takes.
+    pub fn observe(&mut self, thread: u32, history: &mut History, step: &Move, atlas: &mut Atlas) {
+        if is_private(step.op) || matches!(step.op, Op::Yield) {
             return;
         }
-        let object = self.objects.entry(step.object).or_default();
-        object.note_use(thread, key, op, contested);
-        if is_discreet(op) {
+        let (address, count) = (step.object as u64, self.addresses.count());
+        if count == MAX_OBJECTS && !self.addresses.contains(address) {
+            atlas.places[step.place].is_contested = Some(true);
             return;
         }
-        if self.histories.len() <= thread as usize {
-            self.histories.resize(thread as usize + 1, (0, 0));
+        let index = self.addresses.number(address);
+        if index == count {
+            self.objects.push(Object::default());
         }
-        let (history, latest) = &mut self.histories[thread as usize];
-        let seen = mix(object.version, key);
+        let object = &mut self.objects[index];
+        object.note_use(thread, step, atlas);
+        if is_discreet(step.op) {
+            return;
+        }
+        let seen = mix(object.version, step.place as u64);
         // How often a spin loop went round makes no new interleaving.
-        if seen != *latest {
-            let before = *history;
-            (*history, *latest) = (mix(before ^ thread as u64, seen), seen);
-            self.fingerprint = self.fingerprint.wrapping_sub(before).wrapping_add(*history);
+        if seen != history.latest {
+            let all = mix(history.all ^ thread as u64, seen);
+            self.fingerprint = self.fingerprint.wrapping_sub(history.all).wrapping_add(all);
+            *history = History { all, latest: seen };
         }
-        if !only_reads(op) {
-            object.version = *history;
+        if !only_reads(step.op) {
+            object.version = history.all;
         }
     }
 }
 
 impl Object {
-    fn note_use(&mut self, thread: u32, key: Key, op: Op, contested: &mut Contested) {
-        match self.uses.iter_mut().find(|it| it.key == key && it.op == op) {
-            Some(known) if known.thread.is_none_or(|it| it == thread) => return,
-            Some(known) => known.thread = None,
-            None => {
-                let thread = Some(thread);
-                self.uses.push(Use { key, op, thread });
-                contested.entry(key).or_insert(false);
+    fn note_use(&mut self, thread: u32, &Move { place, op, .. }: &Move, atlas: &mut Atlas) {
+        let mut rest = &mut *self.uses;
+        loop {
+            match rest {
+                [] => break self.uses.push(Use { place, op, thread }),
+                [it, others @ ..] if it.place != place || it.op != op => rest = others,
+                [it, ..] if it.thread == thread || it.thread == SEVERAL => return,
+                [it, ..] => break it.thread = SEVERAL,
             }
         }
+        let places = &mut *atlas.places;
+        places[place].is_contested.get_or_insert(false);
         for other in &self.uses {
-            if other.thread != Some(thread) && conflict(op, other.op) {
-                contested.extend([(key, true), (other.key, true)]);
+            if other.thread != thread && conflict(op, other.op) {
+                places[place].is_contested = Some(true);
+                places[other.place].is_contested = Some(true);
             }
         }
     }

@@ -1,19 +1,17 @@
 //! A run of schedules, and what each passes on to the next.
 
+use super::atlas::Atlas;
 use super::chooser::Course;
-use super::conflicts::{Contested, Key};
 use super::plan::Plan;
+use super::planner::Planner;
 use super::progress::Progress;
 use super::quota::{Quota, Tally};
-use super::strategy::MIX;
 use super::table::Table;
 use super::turns::Turns;
 use super::watchdog::Watchdog;
 use crate::execution::Scheduler;
 use crate::report::Site;
-use fastrand::Rng;
 use parking_lot::Mutex;
-use rustc_hash::{FxHashMap, FxHashSet};
 use std::sync::Arc;
 
 /// What a schedule may take for granted.
@@ -29,13 +27,13 @@ pub(crate) struct Limits {
 #[derive(Default)]
 pub(super) struct Lore {
     pub course: Course,
-    pub contested: Contested,
-    /// How often a thread has gone out of sight after each site.
-    pub absences: FxHashMap<Key, u32>,
+    pub atlas: Atlas,
+    /// Whether a thread has ever lost its turn by going out of sight.
+    pub has_had_absences: bool,
     /// Where the threads that schedules have left behind were spawned.
-    pub left_threads: FxHashSet<Option<Site>>,
+    pub left_threads: Vec<Option<Site>>,
     /// The waits that have timed out although a stranger had real time to end them.
-    pub ended_waits: FxHashSet<Site>,
+    pub ended_waits: Vec<Site>,
     /// Whether a thread of no schedule has ended a wait.
     pub has_met_strangers: bool,
     /// Whether the body has asked for a random choice.
@@ -49,15 +47,13 @@ impl Lore {
 }
 
 pub(crate) struct Explorer {
-    random: Rng,
-    /// The plan of the first schedule, if that is to repeat one.
-    first: Option<Plan>,
+    planner: Planner,
     quota: Quota,
     limits: Limits,
     lore: Lore,
     tally: Tally,
-    /// How many choices recent schedules of each grain have made.
-    lengths: [u64; 2],
+    /// Whether the current schedule has come to its first window.
+    has_opened: bool,
     watchdog: Watchdog,
     progress: Progress,
 }
@@ -65,26 +61,19 @@ pub(crate) struct Explorer {
 impl Explorer {
     /// Starts at the first schedule.
     pub fn new(seed: u64, first: Option<Plan>, quota: Quota, limits: Limits) -> Self {
-        let mut this = Self {
-            random: Rng::with_seed(seed),
-            first,
+        let (mut planner, mut lore) = (Planner::new(seed), Lore::default());
+        let plan = first.unwrap_or_else(|| planner.plan(0, &lore.atlas));
+        lore.course = Course::new(plan, &mut lore.atlas);
+        Self {
+            planner,
             quota,
             limits,
-            lore: Lore::default(),
+            lore,
             tally: Tally::new(),
-            lengths: [0; 2],
+            has_opened: false,
             watchdog: Watchdog::start(),
             progress: Progress::new(),
-        };
-        this.plan();
-        this
-    }
-
-    fn plan(&mut self) {
-        let recipe = self.tally.schedules % MIX.len();
-        let length = self.lengths[MIX[recipe].grain as usize];
-        let drawn = Plan::new(self.random.u64(..), recipe, length);
-        self.lore.course = Course::new(self.first.take().unwrap_or(drawn));
+        }
     }
 
     pub fn is_at_first(&self) -> bool {
@@ -92,14 +81,17 @@ impl Explorer {
     }
 
     pub fn has_seen_conflicts(&self) -> bool {
-        self.lore.contested.values().any(|&it| it)
+        self.lore.atlas.has_conflicts()
     }
 
     /// Goes on to the next schedule, unless there have been enough.
     pub fn advance(&mut self) -> bool {
         self.tally.end_schedule(&self.quota);
         self.progress.show(self.tally.schedules, self.quota.total());
-        self.plan();
+        let Lore { course, atlas, .. } = &mut self.lore;
+        let has_opened = std::mem::take(&mut self.has_opened);
+        self.planner.review(&course.plan, has_opened, atlas);
+        *course = Course::new(self.planner.plan(self.tally.schedules, atlas), atlas);
         let may_differ = self.lore.has_drawn_lots || self.has_seen_conflicts();
         !self.quota.is_met(&self.tally, may_differ)
     }
@@ -114,14 +106,8 @@ impl Explorer {
         self.lore = std::mem::take(&mut table.lore);
         self.tally
             .add_execution(table.conflicts.fingerprint, table.steps);
-        let grain = MIX[self.lore.course.plan.recipe].grain;
-        let length = &mut self.lengths[grain as usize];
-        // About the longest of the latest, since a short one says little about where others can go.
-        let choices = table.chooser.choices;
-        *length = match table.chooser.has_spun && *length > 0 {
-            true => choices.min(*length + *length / 8),
-            false => choices.max(*length - *length / 8),
-        };
+        self.lore.atlas.end_execution();
+        self.has_opened |= table.chooser.windows.has_opened();
         result
     }
 }

@@ -26,7 +26,9 @@ pub(super) fn look(mut table: MutexGuard<'_, Table>, for_so_long: Duration) {
         _ => return,
     }
     if let Some(&timer) = table.time.next() {
-        table.lore.ended_waits.insert(timer.site);
+        if !table.lore.ended_waits.contains(&timer.site) {
+            table.lore.ended_waits.push(timer.site);
+        }
         table.time.jump_to_next();
         return pass_on(table);
     }
@@ -55,7 +57,7 @@ impl Table {
         let patience = match (timer.is_guard(), is_expecting) {
             (true, true) => Duration::MAX,
             (true, false) if lore.has_met_strangers => BEFORE_DEADLOCK[1],
-            (true, false) if !lore.ended_waits.contains(timer.site) => BEFORE_GUARD,
+            (true, false) if !lore.ended_waits.contains(&timer.site) => BEFORE_GUARD,
             (false, true) => BEFORE_SLEEP,
             _ => Duration::ZERO,
         };

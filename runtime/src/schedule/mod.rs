@@ -1,5 +1,6 @@
 //! Who runs when: blocking, deadlocks, seeded schedules, and `effect` with `info`.
 
+mod atlas;
 mod block;
 mod chooser;
 mod conflicts;
@@ -8,7 +9,9 @@ mod effect;
 mod explorer;
 mod gate;
 mod idle;
+mod numbering;
 mod plan;
+mod planner;
 mod probe;
 mod progress;
 mod quota;
@@ -18,6 +21,7 @@ mod time;
 mod trail;
 mod turns;
 mod watchdog;
+mod windows;
 
 pub(crate) use block::{Interrupted, Target, Wait, Waiters, Woken};
 pub(crate) use effect::Stage;

@@ -1,61 +1,100 @@
 //! All that decides a schedule, and its form as a token.
 
-use super::strategy::MIX;
+use super::strategy::Method;
+use super::windows::Window;
 use std::fmt;
 use std::str::FromStr;
 
 /// A token's first character. It changes whenever the same token would give another schedule.
-const VERSION: char = 'a';
+const VERSION: char = 'b';
 const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
-/// The digits of the seed, the recipe and the length.
-const WIDTHS: [u32; 3] = [8, 1, 3];
+/// A number takes four bits of each digit. This one says that more follow.
+const MORE: u8 = 16;
+
+/// Where threads may be switched.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) enum Grain {
+    /// Before steps that have been seen to conflict with another thread's.
+    #[default]
+    Conflicts,
+    /// Before every step, since threads may also share what is not tracked.
+    Steps,
+}
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Plan {
-    pub(super) seed: u64,
-    /// An index into [`MIX`].
-    pub(super) recipe: usize,
-    /// How many choices the schedule is expected to make.
-    pub(super) length: u64,
-    /// Whether threads may be switched at each site, in the order in which the sites are met.
-    /// Unlike their lines, that order stays as it is when a `println!` is added.
+    pub(super) seed: u32,
+    pub(super) method: Method,
+    pub(super) grain: Grain,
+    pub(super) windows: Vec<Window>,
+    /// Whether threads may be switched at each place, by its *ordinal*: the order in which the
+    /// places are met. Unlike their lines, that order stays as it is when a `println!` is added.
     pub(super) switches: Vec<bool>,
 }
 
 impl Plan {
-    /// The numbers are cut to what a token can hold.
-    pub(super) fn new(seed: u64, recipe: usize, length: u64) -> Self {
-        let most = |width: u32| (1 << (5 * width)) - 1;
+    pub(super) fn new(seed: u32, method: Method, grain: Grain) -> Self {
         Self {
-            seed: seed & most(WIDTHS[0]),
-            recipe,
-            length: length.min(most(WIDTHS[2])),
-            switches: Vec::new(),
+            seed,
+            method,
+            grain,
+            ..Self::default()
         }
+    }
+
+    /// This plan as it was before a schedule filled in its ordinals.
+    pub(super) fn afresh(&self) -> Self {
+        let mut plan = Self::new(self.seed, self.method, self.grain);
+        plan.windows.clone_from(&self.windows);
+        plan.windows.iter_mut().for_each(|it| it.ordinal = None);
+        plan
     }
 }
 
 /// Two digits that tell a mistyped or shortened token.
-fn checksum(digits: &[u64]) -> [u64; 2] {
-    let sum = digits.iter().fold(1, |sum, it| (sum * 37 + it + 1) % 1021);
-    [sum / 32, sum % 32]
+fn checksum(digits: &[u8]) -> [u8; 2] {
+    let add = |sum: u32, &digit| (sum * 37 + u32::from(digit) + 1) % 1021;
+    let sum = digits.iter().fold(1, add);
+    [(sum / 32) as u8, (sum % 32) as u8]
+}
+
+fn write_number(digits: &mut Vec<u8>, mut number: u32) {
+    while number >= MORE.into() {
+        digits.push(number as u8 % MORE + MORE);
+        number >>= 4;
+    }
+    digits.push(number as u8);
+}
+
+fn read_number(digits: &mut &[u8]) -> Option<u32> {
+    let mut number = 0;
+    for place in 0..u32::BITS / 4 {
+        let digit = *digits.split_off_first()?;
+        number |= u32::from(digit % MORE) << (4 * place);
+        if digit < MORE {
+            return Some(number);
+        }
+    }
+    None
 }
 
 impl fmt::Display for Plan {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let fields = [self.seed, self.recipe as u64, self.length];
         let mut digits = Vec::new();
-        for (field, width) in fields.into_iter().zip(WIDTHS) {
-            digits.extend((0..width).map(|place| field >> (5 * place) & 31));
+        let mut write = |number| write_number(&mut digits, number);
+        write(self.seed);
+        write(self.method as u32 * 2 + self.grain as u32);
+        write(self.windows.len() as u32);
+        for window in &self.windows {
+            write(window.thread);
+            write(window.ordinal.map_or(0, |it| it as u32 + 1) * 2 + u32::from(window.is_driven));
+            write(window.round);
         }
-        let pack = |bits: &[bool]| bits.iter().rfold(0, |sum, &bit| sum * 2 + u64::from(bit));
+        let pack = |bits: &[bool]| bits.iter().rfold(0, |sum, &bit| sum * 2 + u8::from(bit));
         digits.extend(self.switches.chunks(5).map(pack));
         digits.extend(checksum(&digits));
-        let text: String = digits
-            .iter()
-            .map(|&it| DIGITS[it as usize] as char)
-            .collect();
-        write!(f, "{VERSION}{text}")
+        write!(f, "{VERSION}")?;
+        (digits.iter()).try_for_each(|&it| write!(f, "{}", DIGITS[it as usize] as char))
     }
 }
 
@@ -63,31 +102,38 @@ impl FromStr for Plan {
     type Err = ();
 
     fn from_str(token: &str) -> Result<Self, ()> {
-        let digit = |byte| Some(DIGITS.iter().position(|&it| it == byte)? as u64);
-        let text = token.strip_prefix(VERSION).ok_or(())?;
-        let digits = text
-            .bytes()
-            .map(digit)
-            .collect::<Option<Vec<_>>>()
-            .ok_or(())?;
-        let (mut rest, sum) = digits.split_last_chunk().ok_or(())?;
-        if checksum(rest) != *sum {
-            return Err(());
-        }
-        let mut field = |width: u32| {
-            let digits = rest.split_off(..width as usize).ok_or(())?;
-            Ok(digits.iter().rfold(0, |sum, digit| sum * 32 + digit))
-        };
-        let [seed, recipe, length] = WIDTHS.map(&mut field);
-        let unpack = |digit: &u64| [0, 1, 2, 3, 4].map(|bit| digit >> bit & 1 == 1);
-        let plan = Self {
-            seed: seed?,
-            recipe: recipe? as usize,
-            length: length?,
-            switches: rest.iter().flat_map(unpack).collect(),
-        };
-        (plan.recipe < MIX.len()).then_some(plan).ok_or(())
+        parse(token).ok_or(())
     }
+}
+
+fn parse(token: &str) -> Option<Plan> {
+    let mut digits = Vec::new();
+    for byte in token.strip_prefix(VERSION)?.bytes() {
+        digits.push(DIGITS.iter().position(|&it| it == byte)? as u8);
+    }
+    let (mut rest, sum) = digits.split_last_chunk()?;
+    if checksum(rest) != *sum {
+        return None;
+    }
+    let mut read = || read_number(&mut rest);
+    let (seed, recipe) = (read()?, read()? as usize);
+    let grain = [Grain::Conflicts, Grain::Steps][recipe % 2];
+    let mut plan = Plan::new(seed, *Method::ALL.get(recipe / 2)?, grain);
+    for _ in 0..read()? {
+        let (thread, packed, round) = (read()?, read()?, read()?);
+        plan.windows.push(Window {
+            thread,
+            place: None,
+            ordinal: (packed as usize / 2).checked_sub(1),
+            round,
+            is_driven: packed % 2 == 1,
+        });
+    }
+    for digit in rest {
+        plan.switches
+            .extend((0..5).map(|bit| digit >> bit & 1 == 1));
+    }
+    Some(plan)
 }
 
 #[cfg(test)]
@@ -97,9 +143,18 @@ mod tests {
     #[test]
     fn a_token_gives_its_plan_back_and_a_damaged_one_is_refused() {
         let mut random = fastrand::Rng::with_seed(1);
-        for sites in 0..40 {
-            let mut plan = Plan::new(random.u64(..), random.usize(..MIX.len()), 1 << sites);
-            plan.switches = (0..5 * sites).map(|_| random.bool()).collect();
+        for size in 0..32 {
+            let grain = [Grain::Conflicts, Grain::Steps][size % 2];
+            let mut plan = Plan::new(random.u32(..), Method::ALL[size % 5], grain);
+            plan.switches = (0..5 * size).map(|_| random.bool()).collect();
+            let window = |_| Window {
+                thread: random.u32(..) >> size,
+                place: None,
+                ordinal: random.bool().then_some(size),
+                round: random.u32(..) >> size,
+                is_driven: random.bool(),
+            };
+            plan.windows = (0..size % 4).map(window).collect();
             let token = plan.to_string();
             assert!(token.bytes().all(|it| it.is_ascii_alphanumeric()));
             assert_eq!(token.parse(), Ok(plan));

@@ -1,6 +1,6 @@
 //! How many schedules are enough.
 
-use rustc_hash::FxHashSet;
+use super::numbering::Numbering;
 use std::time::{Duration, Instant};
 
 /// A run is stale after this many schedules with no new interleaving, and as many again as it took
@@ -28,7 +28,7 @@ pub(super) struct Tally {
     began: Instant,
     /// Tells the current schedule's interleaving from others.
     fingerprint: u64,
-    seen: FxHashSet<u64>,
+    seen: Numbering,
     /// The number of the latest schedule that was unlike all before it.
     latest_new: usize,
 }
@@ -40,7 +40,7 @@ impl Tally {
             steps: 0,
             began: Instant::now(),
             fingerprint: 0,
-            seen: FxHashSet::default(),
+            seen: Numbering::default(),
             latest_new: 0,
         }
     }
@@ -53,7 +53,8 @@ impl Tally {
     pub fn end_schedule(&mut self, quota: &Quota) {
         self.schedules += 1;
         let fingerprint = std::mem::take(&mut self.fingerprint);
-        if quota.total().is_none() && self.seen.insert(fingerprint) {
+        let known = self.seen.count();
+        if quota.total().is_none() && self.seen.number(fingerprint) == known {
             self.latest_new = self.schedules;
         }
     }

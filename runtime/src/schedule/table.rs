@@ -1,7 +1,8 @@
 //! The threads of a scheduled execution, and whose turn it is.
 
+use super::atlas::Move;
 use super::chooser::Chooser;
-use super::conflicts::{Conflicts, Move};
+use super::conflicts::{Conflicts, History};
 use super::explorer::{Limits, Lore};
 use super::gate::Gate;
 use super::probe::Probe;
@@ -36,6 +37,9 @@ pub(super) struct Member {
     pub probe: Option<Probe>,
     /// The step that it is at or has last taken.
     pub step: Move,
+    /// The place of its latest step at which threads could be switched.
+    last_switch: usize,
+    history: History,
     /// The scope that it has taken a step in.
     pub scope: Option<u64>,
     /// Whether it was woken before it had blocked.
@@ -117,6 +121,8 @@ impl Table {
             status: Status::Ready,
             probe: None,
             step: Move::START,
+            last_switch: Move::START.place,
+            history: History::default(),
             scope: None,
             is_woken: false,
             held: Vec::new(),
@@ -169,11 +175,16 @@ impl Table {
         }
     }
 
-    /// Counts the step that a thread has come to, and says whether it may just go on.
-    pub fn arrive(&mut self, thread: u32, step: &Move) -> bool {
+    /// Counts the step that the member at `index` has come to, and says whether it may just go on.
+    pub fn arrive(&mut self, index: usize, step: &Move) -> bool {
+        let thread = self.members[index].thread.identity.number;
         self.steps += 1;
         self.pulse += 1;
-        let weight = self.chooser.count(step, &self.ready);
+        let weight = self.chooser.weigh(step);
+        self.chooser.spend(weight, &self.ready);
+        let spot = &mut self.lore.atlas.spots[step.spot];
+        let round = spot.rounds;
+        spot.rounds = round.saturating_add(u32::from(self.members.len() > 1));
         self.time.tick(step.op, weight);
         if self.time.next().is_some() {
             if self.outside == 0 && self.time.is_only_awaited() {
@@ -184,29 +195,46 @@ impl Table {
         if self.running != Some(thread) || self.closing.is_some() && self.is_closed() {
             return false;
         }
-        let Lore {
-            course, contested, ..
-        } = &mut self.lore;
-        self.ready.is_empty()
-            || !(course.switches_at(step, contested) || self.chooser.is_impatient())
+        let (Lore { course, atlas, .. }, windows) = (&mut self.lore, &mut self.chooser.windows);
+        if self.ready.is_empty() {
+            return true;
+        } else if !course.switches_at(step, atlas, windows) {
+            return !self.chooser.is_impatient();
+        }
+        windows.arrive(thread, step, round);
+        let last = std::mem::replace(&mut self.members[index].last_switch, step.place);
+        if last != step.place && last != Move::START.place {
+            atlas.spots[step.spot].follows = last;
+        }
+        false
     }
 
     /// Notes that the member at `index` takes its step.
     pub fn take_step(&mut self, index: usize) {
         let member = &self.members[index];
-        let (identity, step) = (&member.thread.identity, &member.step);
-        self.trail.push(identity, step.op, step.site);
-        let (is_alone, contested) = (self.members.len() == 1, &mut self.lore.contested);
-        self.conflicts
-            .observe(identity.number, step, is_alone, contested);
+        let step = member.step;
+        self.trail.push(&member.thread.identity, step.op, step.site);
+        self.observe(index, &step);
+    }
+
+    /// Learns the conflicts of a step of the member at `index`.
+    pub fn observe(&mut self, index: usize, step: &Move) {
+        if let Op::Join = step.op {
+            self.conflicts.note_join(step);
+        } else if self.members.len() > 1 || !self.conflicts.starts_afresh() {
+            let (member, atlas) = (&mut self.members[index], &mut self.lore.atlas);
+            let thread = member.thread.identity.number;
+            self.conflicts
+                .observe(thread, &mut member.history, step, atlas);
+        }
     }
 
     /// Notes that a thread waits for a lock with a time limit, and so can tell how long it is held.
     pub fn note_attempt(&mut self, thread: u32, mode: LockMode) {
-        let mut step = self.member(thread).step;
+        let index = self.position(thread).expect("it was added");
+        let mut step = self.members[index].step;
         step.op = Op::TryLock(mode);
-        self.conflicts
-            .observe(thread, &step, false, &mut self.lore.contested);
+        self.observe(index, &step);
     }
 
     fn expire(&mut self) {

@@ -1,6 +1,6 @@
 //! The scheduler: real threads that run one at a time.
 
-use super::conflicts::Move;
+use super::atlas::Move;
 use super::probe::Probe;
 use super::table::{Closing, ROOT, Status, Table};
 use super::{Target, Wait};
@@ -62,13 +62,15 @@ impl Turns {
         await_turn(table, ROOT);
         let mut table = self.0.lock();
         table.closing = None;
-        let left = table.members[1..].iter();
-        let sites: Vec<_> = left
-            .map(|it| it.thread.identity.info().spawned_at)
-            .collect();
-        let known = table.lore.left_threads.len();
-        table.lore.left_threads.extend(&sites);
-        !sites.is_empty() && table.lore.left_threads.len() == known
+        let Table { members, lore, .. } = &mut *table;
+        let known = lore.left_threads.len();
+        for member in &members[1..] {
+            let site = member.thread.identity.info().spawned_at;
+            if !lore.left_threads.contains(&site) {
+                lore.left_threads.push(site);
+            }
+        }
+        members.len() > 1 && lore.left_threads.len() == known
     }
 
     #[cold]
@@ -124,12 +126,13 @@ impl Scheduler for Turns {
         table
             .trail
             .observe(&thread.identity, is_panicking, step.site);
-        let member = &mut table.members[index];
-        let step = member.step.then(step);
+        let Table { members, lore, .. } = &mut *table;
+        let member = &mut members[index];
+        let step = lore.atlas.locate(number, &member.step, step);
         (member.step, member.scope) = (step, member.scope.or(thread.own().scope));
         member.held.clear();
         member.held.extend_from_slice(thread.held());
-        if table.arrive(number, &step) {
+        if table.arrive(index, &step) {
             return table.take_step(index);
         }
         table.retire(number);
@@ -191,7 +194,7 @@ impl Scheduler for Turns {
             table.retire(number);
             let index = table.position(number).expect("it was added");
             let member = table.members.remove(index);
-            if member.step.key != Move::START.key {
+            if member.step.place != Move::START.place {
                 table.conflicts.note_end(thread.identity.id, member.scope);
             }
             table.abandoned.extend_from_slice(held);
@@ -225,7 +228,7 @@ impl Scheduler for Turns {
     fn one_in(&self, odds: u32) -> bool {
         let mut table = self.0.lock();
         table.lore.has_drawn_lots = true;
-        let is_drawn = table.chooser.one_in(odds);
+        let is_drawn = table.chooser.random.u32(..odds) == 0;
         table.conflicts.fingerprint = table.conflicts.fingerprint.wrapping_add(is_drawn.into());
         is_drawn
     }

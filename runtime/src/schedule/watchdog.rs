@@ -110,11 +110,11 @@ fn look_at_running(
     let (Some(probe), true) = (member.probe, member.gate.is_passed()) else {
         return;
     };
-    let site = member.step.key;
-    let pace = usize::from(table.lore.absences.get(&site) >= Some(&OFTEN));
-    let longest_sleep = match table.lore.absences.is_empty() {
-        true => ASLEEP_AT_FIRST,
-        false => ASLEEP[pace],
+    let place = member.step.place;
+    let pace = usize::from(table.lore.atlas.places[place].absences >= OFTEN);
+    let longest_sleep = match table.lore.has_had_absences {
+        true => ASLEEP[pace],
+        false => ASLEEP_AT_FIRST,
     };
     let is_away = match MutexGuard::unlocked(&mut table, || probe.sample()) {
         Some(sample) if sample.is_asleep => {
@@ -126,7 +126,8 @@ fn look_at_running(
     };
     // With nobody else to run, there is nothing to gain.
     if is_away && table.pulse == silence.pulse && table.members.len() > 1 {
-        let absences = table.lore.absences.entry(site).or_default();
+        table.lore.has_had_absences = true;
+        let absences = &mut table.lore.atlas.places[place].absences;
         *absences = absences.saturating_add(1);
         if *absences >= OFTEN {
             *tick = TICK[1];

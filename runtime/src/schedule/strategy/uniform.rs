@@ -1,12 +1,13 @@
 //! Every thread is as likely as any other, at every choice.
 
-use super::{Candidate, Strategy};
-use fastrand::Rng;
+use super::{Candidate, Move, Strategy};
 
 pub(super) struct Uniform;
 
 impl Strategy for Uniform {
-    fn choose(&mut self, ready: &mut [Candidate], random: &mut Rng) -> usize {
-        random.u32(..ready.len() as u32) as usize
+    fn shake(&mut self, _step: &Move, ready: &mut [Candidate]) {
+        for candidate in ready {
+            candidate.rank = None;
+        }
     }
 }
