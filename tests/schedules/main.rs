@@ -8,6 +8,7 @@ mod outcomes;
 mod outside;
 mod replay;
 mod spinning;
+mod strangers;
 #[path = "../support/mod.rs"]
 mod support;
 mod time;

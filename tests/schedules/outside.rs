@@ -1,4 +1,4 @@
-//! Threads that block or spin where racewatch cannot see it, and threads that it did not start.
+//! Threads that block or spin where racewatch cannot see it.
 
 use crate::{assert_clean, both, schedules};
 use racewatch::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -48,18 +48,6 @@ fn a_spin_on_an_untracked_flag() {
         };
         both(meet, meet);
         assert_eq!(met.into_inner(), 2);
-    }));
-}
-
-#[test]
-fn a_message_from_an_untracked_thread() {
-    assert_clean(schedules(3).run(|| {
-        let (sender, receiver) = mpsc::channel();
-        std::thread::spawn(move || {
-            std::thread::sleep(Duration::from_millis(20));
-            sender.send(7).unwrap();
-        });
-        assert_eq!(receiver.recv(), Ok(7));
     }));
 }
 

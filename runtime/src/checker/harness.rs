@@ -2,6 +2,7 @@
 
 use super::{Checker, Outcome};
 use crate::execution::{Execution, GRACE, Settings};
+use crate::schedule::Acquaintance;
 use std::process::{ExitCode, Termination};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
@@ -44,6 +45,7 @@ pub(crate) fn supervise(
         let _ = finish.send(checker.run_with(settings, &observer, body));
     });
     let runner = runner.expect("the test's thread could not be started");
+    let _bystander = Acquaintance::bystander();
     let outcome = loop {
         match finished.recv_timeout(GRACE / 8) {
             Ok(outcome) => break outcome,

@@ -3,6 +3,7 @@
 use super::Outcome;
 use crate::execution::{Current, Execution, GRACE, Root, Settings, Stopped};
 use crate::report::{self, Finding, Kind};
+use crate::schedule::Acquaintance;
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -103,6 +104,7 @@ fn start_timer(execution: Arc<Execution>, limit: Duration) -> mpsc::Sender<()> {
     let (cancel, cancelled) = mpsc::channel();
     let runs_out = move |limit| cancelled.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
     std::thread::spawn(move || {
+        let _bystander = Acquaintance::bystander();
         if runs_out(limit) {
             execution.time_out(limit);
             // The root is busy or blocked where it cannot be stopped, so nobody else will tell.

@@ -182,10 +182,5 @@ pub(super) fn all_waiting(mut waiting: Vec<(Target, Word)>) -> Finding {
         _ => "look for a wake-up that is missing, or that can come before its wait",
     };
     finding.notes.push(Note::help(help));
-    if waiting.iter().any(|(target, _)| !target.has_owner()) {
-        finding.notes.push(Note::fact(
-            "a schedule waits only briefly for threads that racewatch did not start",
-        ));
-    }
     finding
 }

@@ -4,6 +4,7 @@ use super::atlas::Atlas;
 use super::chooser::Course;
 use super::plan::Plan;
 use super::planner::Planner;
+use super::probe::Probe;
 use super::progress::Progress;
 use super::quota::{Quota, Tally};
 use super::table::Table;
@@ -34,13 +35,22 @@ pub(super) struct Lore {
     pub left_threads: Vec<Option<Site>>,
     /// The waits that have timed out although a stranger had real time to end them.
     pub ended_waits: Vec<Site>,
-    /// Whether a thread of no schedule has ended a wait.
-    pub has_met_strangers: bool,
+    /// The latest strangers that have ended a wait.
+    pub wakers: Vec<Probe>,
     /// Whether the body has asked for a random choice.
     pub has_drawn_lots: bool,
 }
 
+/// A body may start a new stranger in every schedule.
+const MOST_WAKERS: usize = 64;
+
 impl Lore {
+    pub fn note_waker(&mut self, waker: Probe) {
+        self.wakers.retain(|&it| it != waker);
+        self.wakers.truncate(MOST_WAKERS - 1);
+        self.wakers.insert(0, waker);
+    }
+
     pub fn has_left_threads(&self) -> bool {
         !self.left_threads.is_empty()
     }

@@ -1,67 +1,125 @@
 //! What happens when no thread of a schedule can run.
 //!
-//! The next deadline comes or, if there is none, it is a deadlock. But a thread that the schedule
-//! does not control, a *stranger*, might yet wake one, and waiting for that takes real time.
+//! The next deadline comes or, if there is none, it is a deadlock. But a stranger might yet wake
+//! one, and waiting for that takes real time.
 
 use super::deadlock;
-use super::probe::Probe;
+use super::strangers::{Census, Standing};
 use super::table::{Member, Status, Table};
 use super::turns::pass_on;
 use super::{Target, Wait};
 use crate::execution::Held;
+use crate::report::{self, Note};
 use parking_lot::MutexGuard;
 use std::time::Duration;
 
-/// Before a deadlock: where there is no sign of strangers, and where there is.
-const BEFORE_DEADLOCK: [Duration; 2] = [Duration::from_millis(500), Duration::from_secs(2)];
-/// Before a guard ends with no sign of strangers, the first time that it does.
-const BEFORE_GUARD: Duration = Duration::from_millis(100);
 /// Before a sleep or a short time-out ends, while something is going on out of sight.
 const BEFORE_SLEEP: Duration = Duration::from_millis(10);
+/// Before the user is told why a schedule does not go on.
+const BEFORE_WARNING: Duration = Duration::from_secs(10);
 
-/// Acts on a schedule in which nothing has happened `for_so_long`.
-pub(super) fn look(mut table: MutexGuard<'_, Table>, for_so_long: Duration) {
-    match table.idle_patience() {
-        Some(patience) if for_so_long >= patience || table.is_whole_process() => {}
-        _ => return,
+/// For how long a stranger of this `standing` is awaited: before a deadlock, and before a guard ends.
+fn grace(standing: Standing) -> [Duration; 2] {
+    match standing {
+        Standing::Nobody => [Duration::ZERO; 2],
+        Standing::Unrelated => [Duration::from_millis(500), Duration::from_millis(100)],
+        Standing::Doubtful => [Duration::from_secs(5), Duration::from_secs(2)],
+        Standing::Kin => [Duration::MAX; 2],
     }
-    if let Some(&timer) = table.time.next() {
-        if !table.lore.ended_waits.contains(&timer.site) {
-            table.lore.ended_waits.push(timer.site);
+}
+
+/// A stretch in which no thread has had the turn.
+#[derive(Default)]
+pub(super) struct Idleness {
+    census: Census,
+    /// When the next census is taken. They get rarer, since each reads files for every thread.
+    due: Duration,
+    /// When kin were last seen at work. They may have left the rest to another stranger.
+    kin_seen: Duration,
+    has_warned: bool,
+}
+
+impl Idleness {
+    /// Acts on a schedule in which nothing has happened `for_so_long`.
+    pub fn look(&mut self, mut table: MutexGuard<'_, Table>, for_so_long: Duration) {
+        let mut standing = Standing::Nobody;
+        if for_so_long < table.idle_patience(Standing::Nobody) {
+            return;
+        } else if for_so_long < table.idle_patience(Standing::Kin) {
+            if for_so_long < self.due {
+                return;
+            }
+            self.due = for_so_long + (for_so_long / 4).min(Duration::from_millis(100));
+            let probes = table.members.iter().filter_map(Member::probe);
+            let (members, wakers) = (Vec::from_iter(probes), table.lore.wakers.clone());
+            let pulse = table.pulse;
+            standing = MutexGuard::unlocked(&mut table, || self.census.look(&members, &wakers));
+            if table.pulse != pulse {
+                return;
+            } else if standing == Standing::Kin {
+                self.kin_seen = for_so_long;
+                drop(table);
+                return self.warn_after(for_so_long);
+            } else if for_so_long - self.kin_seen < table.idle_patience(standing) {
+                return;
+            }
         }
-        table.time.jump_to_next();
-        return pass_on(table);
+        if let Some(&timer) = table.time.next() {
+            if !table.lore.ended_waits.contains(&timer.site) {
+                table.lore.ended_waits.push(timer.site);
+            }
+            table.time.jump_to_next();
+            return pass_on(table);
+        }
+        let waiting = table.members.iter().filter_map(|it| match it.status {
+            Status::Blocked(wait, mark) => Some((wait.target, mark?)),
+            _ => None,
+        });
+        let waiting = waiting.collect();
+        let execution = table.members[0].thread.execution.clone();
+        drop(table);
+        let mut finding = deadlock::all_waiting(waiting);
+        if standing == Standing::Doubtful {
+            finding.notes.push(Note::fact(format!(
+                "threads outside the schedule, which may be unrelated, had {:?} to wake one; to be \
+                 given longer, such a thread must be started by the body or run a `racewatch::edge` task",
+                grace(standing)[0]
+            )));
+        }
+        execution.record(finding);
     }
-    let waiting = table.members.iter().filter_map(|it| match it.status {
-        Status::Blocked(wait, mark) => Some((wait.target, mark?)),
-        _ => None,
-    });
-    let waiting = waiting.collect();
-    let execution = table.members[0].thread.execution.clone();
-    drop(table);
-    execution.record(deadlock::all_waiting(waiting));
+
+    fn warn_after(&mut self, so_long: Duration) {
+        if so_long > BEFORE_WARNING && !std::mem::replace(&mut self.has_warned, true) {
+            report::warn(&format!(
+                "every thread of a schedule is waiting, but the untracked thread '{}' is not, and may \
+                 yet wake one; start it with `racewatch::thread`, or set `timeout`",
+                self.census.suspect
+            ));
+        }
+    }
 }
 
 impl Table {
-    /// For how long, in real time, a wake-up from elsewhere is awaited. Absent for no limit.
-    pub fn idle_patience(&self) -> Option<Duration> {
+    /// For how long, in real time, a wake-up from elsewhere is awaited, given the strangers' standing.
+    pub fn idle_patience(&self, standing: Standing) -> Duration {
         let (lore, is_expecting) = (&self.lore, self.is_expecting());
+        let [before_deadlock, before_guard] = grace(match is_expecting {
+            true => Standing::Kin,
+            false if self.limits.is_closed_world => Standing::Nobody,
+            false => standing,
+        });
         let Some(timer) = self.time.next() else {
-            let has_signs = lore.has_met_strangers || lore.has_left_threads();
-            return match (is_expecting, self.limits.is_closed_world) {
-                (true, _) => None,
-                (false, true) => Some(Duration::ZERO),
-                (false, false) => Some(BEFORE_DEADLOCK[usize::from(has_signs)]),
-            };
+            return before_deadlock;
         };
-        let patience = match (timer.is_guard(), is_expecting) {
-            (true, true) => Duration::MAX,
-            (true, false) if lore.has_met_strangers => BEFORE_DEADLOCK[1],
-            (true, false) if !lore.ended_waits.contains(&timer.site) => BEFORE_GUARD,
-            (false, true) => BEFORE_SLEEP,
+        // A guard that has ended once in spite of its grace is not worth that in every schedule.
+        let is_futile = lore.wakers.is_empty() && lore.ended_waits.contains(&timer.site);
+        let patience = match timer.is_guard() {
+            true if is_expecting || !is_futile => before_guard,
+            false if is_expecting => BEFORE_SLEEP,
             _ => Duration::ZERO,
         };
-        Some(patience.min(timer.deadline.saturating_sub(self.time.now)))
+        patience.min(timer.deadline.saturating_sub(self.time.now))
     }
 
     /// Whether a thread is known to be at work out of the schedule's sight.
@@ -86,11 +144,5 @@ impl Table {
             Target::Thread(id) => !self.members.iter().any(|it| it.thread.identity.id == id),
             _ => false,
         }
-    }
-
-    /// Whether the process has no thread but the waiting ones and the watchdog.
-    fn is_whole_process(&self) -> bool {
-        let root = self.members[0].probe.and_then(Probe::sample);
-        self.outside == 0 && root.is_some_and(|it| it.threads == self.members.len() + 1)
     }
 }

@@ -6,6 +6,7 @@ use super::conflicts::{Conflicts, History};
 use super::explorer::{Limits, Lore};
 use super::gate::Gate;
 use super::probe::Probe;
+use super::strangers::{Acquaintance, Standing};
 use super::strategy::Candidate;
 use super::time::Time;
 use super::trail::Trail;
@@ -34,7 +35,7 @@ pub(super) struct Member {
     pub gate: Arc<Gate>,
     pub status: Status,
     /// Present once it has started.
-    pub probe: Option<Probe>,
+    pub acquaintance: Option<Acquaintance>,
     /// The step that it is at or has last taken.
     pub step: Move,
     /// The place of its latest step at which threads could be switched.
@@ -46,6 +47,12 @@ pub(super) struct Member {
     pub is_woken: bool,
     /// The locks that it held when it last gave up its turn.
     pub held: Vec<Held>,
+}
+
+impl Member {
+    pub fn probe(&self) -> Option<Probe> {
+        self.acquaintance.as_ref().map(|it| it.0)
+    }
 }
 
 /// How long detached threads may go on once the body has returned.
@@ -119,7 +126,7 @@ impl Table {
             thread: thread.clone(),
             gate: Arc::default(),
             status: Status::Ready,
-            probe: None,
+            acquaintance: None,
             step: Move::START,
             last_switch: Move::START.place,
             history: History::default(),
@@ -258,7 +265,7 @@ impl Table {
             return Some(self.grant(ROOT));
         }
         if self.ready.is_empty() {
-            if self.time.next().is_none() || self.idle_patience() != Some(Duration::ZERO) {
+            if self.time.next().is_none() || !self.idle_patience(Standing::Kin).is_zero() {
                 return None;
             }
             self.time.jump_to_next();

@@ -2,6 +2,7 @@
 
 use super::atlas::Move;
 use super::probe::Probe;
+use super::strangers::Acquaintance;
 use super::table::{Closing, ROOT, Status, Table};
 use super::{Target, Wait};
 use crate::execution::{Current, Held, Op, Scheduler, Step, Thread};
@@ -97,10 +98,10 @@ impl Scheduler for Turns {
     }
 
     fn start(&self, thread: &mut Current) {
-        let probe = Probe::of_this_thread();
+        let acquaintance = Acquaintance::member();
         if let Some(mut table) = self.table() {
             let member = table.member(thread.identity.number);
-            member.probe = Some(probe);
+            member.acquaintance = Some(acquaintance);
             let gate = member.gate.clone();
             drop(table);
             gate.pass();
@@ -182,7 +183,9 @@ impl Scheduler for Turns {
         });
         if !is_ours && !thread.is_stopped() {
             table.is_disturbed = true;
-            table.lore.has_met_strangers |= !wait.target.has_owner();
+            if !wait.target.has_owner() {
+                table.lore.note_waker(Probe::of_this_thread());
+            }
         }
         table.unblock(thread.identity.number);
         pass_on(table);

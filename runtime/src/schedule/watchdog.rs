@@ -1,7 +1,8 @@
 //! The thread that notices when nothing happens in a schedule, as when the thread that has the turn
 //! is blocked out of sight.
 
-use super::idle;
+use super::idle::Idleness;
+use super::strangers::Acquaintance;
 use super::table::{Status, Table};
 use super::turns::{CLOSING_TIME, Turns, pass_on};
 use parking_lot::MutexGuard;
@@ -37,6 +38,7 @@ struct Silence {
     slept: Duration,
     /// Its processor time at the start.
     worked: Option<Duration>,
+    idleness: Idleness,
 }
 
 impl Watchdog {
@@ -45,6 +47,7 @@ impl Watchdog {
         let (alive, dropped) = mpsc::channel();
         let shown = watched.clone();
         let watch = move || {
+            let _bystander = Acquaintance::bystander();
             let (mut silence, mut tick) = (None, TICK[0]);
             while dropped.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
                 let turns = shown.lock().unwrap().upgrade();
@@ -90,13 +93,14 @@ fn look(turns: &Arc<Turns>, silence: &mut Option<Silence>, tick: &mut Duration) 
             since: Instant::now(),
             slept: Duration::ZERO,
             worked: None,
+            idleness: Idleness::default(),
         });
         return;
     };
     match table.running {
         Some(_) if table.limits.is_closed_world && !table.members[0].thread.is_stopped() => {}
         Some(thread) => look_at_running(table, thread, silence, tick),
-        None => idle::look(table, silence.since.elapsed()),
+        None => silence.idleness.look(table, silence.since.elapsed()),
     }
 }
 
@@ -107,7 +111,7 @@ fn look_at_running(
     tick: &mut Duration,
 ) {
     let member = table.member(thread);
-    let (Some(probe), true) = (member.probe, member.gate.is_passed()) else {
+    let (Some(probe), true) = (member.probe(), member.gate.is_passed()) else {
         return;
     };
     let place = member.step.place;
