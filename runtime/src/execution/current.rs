@@ -81,6 +81,10 @@ impl Current {
 
     #[cold]
     fn attend(&mut self, op: Op, object: usize, site: Option<Site>) {
+        if self.attention.load(Relaxed) == attention::SCHEDULED && self.uses_pass(op, object, site)
+        {
+            return;
+        }
         let step = Step { op, object, site };
         let thread = Self(self.0);
         if self.needs(attention::LEFT_OVER) {

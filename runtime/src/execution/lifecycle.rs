@@ -91,6 +91,7 @@ pub(super) fn create(
         parker: Default::default(),
         token,
         queued: AtomicBool::new(false),
+        pass: Default::default(),
         last_step: Spin::default(),
     });
     state.threads.insert(thread.identity.number, thread.clone());

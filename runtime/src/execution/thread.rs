@@ -10,6 +10,7 @@ use super::parker::{Parker, Token};
 use super::{Execution, Op, Spin};
 use crate::order::{ThreadClock, Time};
 use crate::report::{Finding, Site, ThreadInfo};
+use crate::schedule::Pass;
 use crate::shadow::{AtomicCache, SetCache, Word};
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
@@ -102,6 +103,7 @@ pub(crate) struct Thread {
     pub(super) token: Arc<Spin<Token>>,
     /// Whether it is in a wait queue. Guarded by that queue's lock.
     pub queued: AtomicBool,
+    pub pass: Pass,
     pub(super) last_step: Spin<LastStep>,
 }
 

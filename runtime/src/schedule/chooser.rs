@@ -15,10 +15,14 @@ const PATIENCES: [u32; 4] = [256, 512, 2048, 32_768];
 /// Each time that it runs out it shrinks, down to this, or else every spin would cost all of it.
 const LEAST_PATIENCE: u32 = 63;
 
+/// Half of all schedules have this warm-up, a quarter twice as much, and so on. So each length gets
+/// the same share of the time, and some schedules switch all through a long loop.
+const LEAST_WARM_UP: u32 = 8;
+
 /// How much a step suggests that its thread is waiting for another. It `is_repeat` if its object
 /// is that of a recent step.
 #[inline(always)]
-pub(super) fn weight(op: Op, is_repeat: bool) -> u32 {
+fn weight(op: Op, is_repeat: bool) -> u32 {
     match op {
         Op::Yield | Op::Sleep => 64,
         Op::Load(_) | Op::Poll | Op::TryLock(_) | Op::Receive if is_repeat => 8,
@@ -82,6 +86,8 @@ pub(super) struct Chooser {
     grain: Grain,
     pub windows: Windows,
     pub random: Rng,
+    /// How long a loop goes on before its thread is given a pass.
+    pub warm_up: u32,
     patience: u32,
     /// The weight of the steps for which the same thread has been first in line.
     spent: u32,
@@ -98,6 +104,7 @@ impl Chooser {
             grain: plan.grain,
             windows: Windows::new(&plan.windows),
             patience: PATIENCES[random.u32(..PATIENCES.len() as u32) as usize],
+            warm_up: LEAST_WARM_UP << random.u32(..).trailing_zeros().min(16),
             random,
             spent: 0,
             first_in_line: 0,

@@ -52,9 +52,9 @@ impl Idleness {
             self.due = for_so_long + (for_so_long / 4).min(Duration::from_millis(100));
             let probes = table.members.iter().filter_map(Member::probe);
             let (members, wakers) = (Vec::from_iter(probes), table.lore.wakers.clone());
-            let pulse = table.pulse;
+            let pulse = table.pulse();
             standing = MutexGuard::unlocked(&mut table, || self.census.look(&members, &wakers));
-            if table.pulse != pulse {
+            if table.pulse() != pulse {
                 return;
             } else if standing == Standing::Kin {
                 self.kin_seen = for_so_long;

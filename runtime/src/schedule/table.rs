@@ -8,6 +8,7 @@ use super::gate::Gate;
 use super::probe::Probe;
 use super::strangers::{Acquaintance, Standing};
 use super::strategy::Candidate;
+use super::streak::Streak;
 use super::time::Time;
 use super::trail::Trail;
 use super::{Target, Wait};
@@ -41,6 +42,7 @@ pub(super) struct Member {
     /// The place of its latest step at which threads could be switched.
     last_switch: usize,
     history: History,
+    pub streak: Box<Streak>,
     /// The scope that it has taken a step in.
     pub scope: Option<u64>,
     /// Whether it was woken before it had blocked.
@@ -67,7 +69,7 @@ pub(super) struct Table {
     /// By number.
     pub members: Vec<Member>,
     /// The longest wait comes first.
-    ready: Vec<Candidate>,
+    pub ready: Vec<Candidate>,
     pub running: Option<u32>,
     pub outside: usize,
     pub time: Time,
@@ -77,8 +79,8 @@ pub(super) struct Table {
     pub lore: Lore,
     pub limits: Limits,
     pub steps: u64,
-    /// Changes whenever anything happens.
-    pub pulse: u64,
+    /// Counts all that the table is told of.
+    events: u64,
     /// Locks that threads have ended without releasing.
     pub abandoned: Vec<Held>,
     pub closing: Option<Closing>,
@@ -102,7 +104,7 @@ impl Table {
             lore,
             limits,
             steps: 0,
-            pulse: 0,
+            events: 0,
             abandoned: Vec::new(),
             closing: None,
             is_disturbed: false,
@@ -130,6 +132,7 @@ impl Table {
             step: Move::START,
             last_switch: Move::START.place,
             history: History::default(),
+            streak: Box::new(Streak::new()),
             scope: None,
             is_woken: false,
             held: Vec::new(),
@@ -159,6 +162,12 @@ impl Table {
         self.ready.retain(|it| it.thread != thread);
     }
 
+    /// Changes whenever anything happens.
+    pub fn pulse(&self) -> u64 {
+        let taken = self.members.iter().map(|it| it.thread.pass.taken());
+        self.events << 32 | taken.sum::<u32>() as u64
+    }
+
     /// Ends a blocked thread's wait.
     pub fn unblock(&mut self, thread: u32) {
         use Target::{Barrier, Condvar, Sleep};
@@ -186,13 +195,14 @@ impl Table {
     pub fn arrive(&mut self, index: usize, step: &Move) -> bool {
         let thread = self.members[index].thread.identity.number;
         self.steps += 1;
-        self.pulse += 1;
+        self.events += 1;
         let weight = self.chooser.weigh(step);
         self.chooser.spend(weight, &self.ready);
         let spot = &mut self.lore.atlas.spots[step.spot];
         let round = spot.rounds;
         spot.rounds = round.saturating_add(u32::from(self.members.len() > 1));
-        self.time.tick(step.op, weight);
+        self.time.tick(step.op, weight, 1);
+        self.members[index].streak.note(step, weight);
         if self.time.next().is_some() {
             if self.outside == 0 && self.time.is_only_awaited() {
                 self.time.jump_to_next();
@@ -220,7 +230,7 @@ impl Table {
     pub fn take_step(&mut self, index: usize) {
         let member = &self.members[index];
         let step = member.step;
-        self.trail.push(&member.thread.identity, step.op, step.site);
+        self.trail.push(&member.thread.identity, &step, 1);
         self.observe(index, &step);
     }
 
@@ -252,7 +262,7 @@ impl Table {
 
     /// If nobody has the turn, gives it to a thread that can run. Returns the gate to open.
     pub fn dispatch(&mut self) -> Option<Arc<Gate>> {
-        self.pulse += 1;
+        self.events += 1;
         if self.running.is_some() {
             return None;
         }

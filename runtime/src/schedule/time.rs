@@ -46,12 +46,13 @@ pub(super) struct Time {
 }
 
 impl Time {
-    /// Counts a step, whose `weight` is above 1 if it looks like spinning.
-    pub fn tick(&mut self, op: Op, weight: u32) {
-        self.now = self.now.saturating_add(STEP);
+    /// Counts a step that is taken so many `times`. Its `weight` is above 1 if it looks like spinning.
+    pub fn tick(&mut self, op: Op, weight: u32, times: u32) {
+        self.now = self.now.saturating_add(STEP * times);
         // A spin loop's `yield_now` is as common as a worker's.
-        let weight = weight.min(8);
-        let [short, long] = self.lulls.map(|lull| lull.saturating_add(weight));
+        let added = times * if weight < 8 { weight } else { 8 };
+        let [short, long] = self.lulls;
+        let (short, long) = (short.saturating_add(added), long.saturating_add(added));
         self.lulls = match op {
             Op::Store(_) | Op::Send | Op::Notify | Op::Spawn => [0, 0],
             Op::Access(kind) if kind.writes() => [0, 0],

@@ -52,6 +52,7 @@ impl Turns {
     /// spawned where an earlier schedule left one too.
     fn close(&self) -> bool {
         let mut table = self.0.lock();
+        table.settle(0);
         table.closing = Some(Closing {
             steps: table.steps + CLOSING_STEPS[usize::from(table.lore.has_left_threads())],
             time: table.time.now.saturating_add(CLOSING_TIME),
@@ -112,14 +113,19 @@ impl Scheduler for Turns {
         let Some(mut table) = self.table() else {
             return;
         };
-        if table.limits.steps == Some(table.steps) {
-            let limit = table.steps;
-            table.steps += 1;
+        let number = thread.identity.number;
+        let index = table.position(number).expect("it was added");
+        if table.members[index].streak.has_pass && table.honours(index, step) {
+            return;
+        }
+        table.settle(index);
+        if let Some(limit) = table.limits.steps
+            && table.steps >= limit
+        {
+            table.limits.steps = None;
             drop(table);
             return Self::give_up(thread, step, limit);
         }
-        let number = thread.identity.number;
-        let index = table.position(number).expect("it was added");
         if thread.is_stopped() {
             table.chooser.hurry();
         }
@@ -133,7 +139,9 @@ impl Scheduler for Turns {
         (member.step, member.scope) = (step, member.scope.or(thread.own().scope));
         member.held.clear();
         member.held.extend_from_slice(thread.held());
-        if table.arrive(index, &step) {
+        let goes_on = table.arrive(index, &step);
+        table.reward(index, thread);
+        if goes_on {
             return table.take_step(index);
         }
         table.retire(number);
@@ -147,7 +155,9 @@ impl Scheduler for Turns {
             return;
         };
         let number = thread.identity.number;
-        let member = table.member(number);
+        let index = table.position(number).expect("it was added");
+        table.settle(index);
+        let member = &mut table.members[index];
         if std::mem::take(&mut member.is_woken) {
             return;
         }
@@ -196,6 +206,7 @@ impl Scheduler for Turns {
             let number = thread.identity.number;
             table.retire(number);
             let index = table.position(number).expect("it was added");
+            table.settle(index);
             let member = table.members.remove(index);
             if member.step.place != Move::START.place {
                 table.conflicts.note_end(thread.identity.id, member.scope);
@@ -241,7 +252,12 @@ impl Scheduler for Turns {
             return;
         };
         finding.seed = Some(table.lore.course.plan.to_string());
-        finding.steps = table.trail.notes(finding.kind);
+        let mut trail = table.trail.clone();
+        for it in table.members.iter().filter(|it| it.streak.has_pass) {
+            let (identity, taken) = (&it.thread.identity, it.thread.pass.taken());
+            it.streak.recount(identity, taken, &mut trail);
+        }
+        finding.steps = trail.notes(finding.kind);
         if finding.kind == Kind::Deadlock {
             finding.notes.extend(table.trail.panic());
         }

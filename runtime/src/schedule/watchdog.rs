@@ -85,11 +85,11 @@ fn look(turns: &Arc<Turns>, silence: &mut Option<Silence>, tick: &mut Duration) 
         return pass_on(table);
     }
     let is_same =
-        |it: &&mut Silence| it.pulse == table.pulse && it.turns.as_ptr() == Arc::as_ptr(turns);
+        |it: &&mut Silence| it.pulse == table.pulse() && it.turns.as_ptr() == Arc::as_ptr(turns);
     let Some(silence) = silence.as_mut().filter(is_same) else {
         *silence = Some(Silence {
             turns: Arc::downgrade(turns),
-            pulse: table.pulse,
+            pulse: table.pulse(),
             since: Instant::now(),
             slept: Duration::ZERO,
             worked: None,
@@ -129,14 +129,16 @@ fn look_at_running(
         None => silence.since.elapsed() > BUSY[pace],
     };
     // With nobody else to run, there is nothing to gain.
-    if is_away && table.pulse == silence.pulse && table.members.len() > 1 {
+    if is_away && table.pulse() == silence.pulse && table.members.len() > 1 {
         table.lore.has_had_absences = true;
         let absences = &mut table.lore.atlas.places[place].absences;
         *absences = absences.saturating_add(1);
         if *absences >= OFTEN {
             *tick = TICK[1];
         }
-        table.member(thread).status = Status::Outside;
+        let member = table.member(thread);
+        member.status = Status::Outside;
+        member.thread.pass.revoke();
         table.outside += 1;
         (table.running, table.is_disturbed) = (None, true);
         pass_on(table);
