@@ -3,6 +3,7 @@
 mod effect;
 mod environment;
 mod finds;
+mod loops;
 #[path = "../support/outcomes.rs"]
 mod outcomes;
 mod outside;

@@ -2,6 +2,7 @@
 
 use super::atlas::{Atlas, Move};
 use super::conflicts::{is_discreet, is_private};
+use super::pass::LONGEST_LAP;
 use super::plan::{Grain, Plan};
 use super::strategy::{Candidate, Strategy};
 use super::windows::Windows;
@@ -17,7 +18,7 @@ const LEAST_PATIENCE: u32 = 63;
 
 /// Half of all schedules have this warm-up, a quarter twice as much, and so on. So each length gets
 /// the same share of the time, and some schedules switch all through a long loop.
-const LEAST_WARM_UP: u32 = 8;
+const LEAST_WARM_UP: u32 = LONGEST_LAP as u32;
 
 /// How much a step suggests that its thread is waiting for another. It `is_repeat` if its object
 /// is that of a recent step.

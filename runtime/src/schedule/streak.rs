@@ -77,6 +77,12 @@ impl Streak {
         self.push((*step, weight));
     }
 
+    /// How often a lap comes to the place of `step`.
+    fn visits(&self, step: &Move) -> u32 {
+        let is_there = |&it: &usize| self.ahead(it).0.place == step.place;
+        (0..self.period).filter(is_there).count() as u32
+    }
+
     /// By how much the lap's weights are divided, and their sum.
     fn worth(&self) -> (u32, u32) {
         let (mut sum, mut writes) = (0, false);
@@ -106,14 +112,20 @@ impl Table {
             true => MOST_WEIGHT,
             false => MOST_WEIGHT.min(self.chooser.patience_left()),
         };
-        let drawn = (self.chooser.random).u32(..streak.length.saturating_mul(GROWTH));
-        let mut length = drawn.min(weight * discount * period / sum);
+        let random = &mut self.chooser.random;
+        // Were patience always to end at the same step of the lap, a thread that spins on a lock
+        // could hold that whenever it lost its turn.
+        let most = weight * discount * period / sum + random.u32(..period);
+        let mut length = most.min(random.u32(..streak.length.saturating_mul(GROWTH)));
         for ahead in 0..period {
             let step = &streak.ahead(ahead as usize).0;
             if let Some(round) = (self.chooser.windows).next_round(thread.identity.number, step) {
-                // It may come to the place at every step, and had better end early than late.
                 let left = round.saturating_sub(self.lore.atlas.spots[step.spot].rounds);
-                length = length.min(left.saturating_add(ahead));
+                length = length.min(
+                    (left / streak.visits(step))
+                        .saturating_mul(period)
+                        .saturating_add(ahead),
+                );
             }
         }
         streak.has_pass = true;
