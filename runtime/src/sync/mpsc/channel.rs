@@ -28,63 +28,83 @@ struct Message<T> {
     ticket: u64,
 }
 
+impl<T> Message<T> {
+    #[inline(always)]
+    fn new(value: T) -> Self {
+        let (clock, ticket) = (SyncClock::new(), 0);
+        Self {
+            value,
+            clock,
+            ticket,
+        }
+    }
+}
+
+#[repr(C)]
 struct State<T> {
     queue: VecDeque<Message<T>>,
+    has_receiver: bool,
+    receivers: Waiters,
     capacity: Option<usize>,
     /// How many more sends go into room that no receive has made.
     fresh_room: usize,
     /// The receives that sends have yet to be ordered after, each with its message's ticket.
     receives: VecDeque<(u64, SyncClock)>,
+    blocked_senders: Waiters,
     /// On a channel with no room, the receive that is waiting for a message.
     offer: Option<SyncClock>,
     senders: usize,
-    has_receiver: bool,
     /// When the latest handle was dropped.
     hung_up: Epoch,
-    receivers: Waiters,
-    blocked_senders: Waiters,
 }
 
-/// The thread's past, for one other thread.
+/// Receives the first of `messages`. A clock is large, so it is used where it lies.
 #[inline(always)]
-fn snapshot(thread: &mut Current) -> SyncClock {
-    let mut clock = SyncClock::new();
-    thread.release(&mut clock);
-    clock
+fn take_first<T>(messages: &mut VecDeque<Message<T>>, thread: &mut Current) -> Option<T> {
+    thread.acquire(&messages.front()?.clock);
+    Some(messages.pop_front()?.value)
 }
 
 impl<T> State<T> {
-    /// Takes room for one message, if there is any. Send k + n is ordered after receive k.
     #[inline(always)]
-    fn take_room(&mut self, thread: &mut Current) -> bool {
-        let receive = match self.capacity {
-            None => return true,
-            Some(0) => self.queue.is_empty().then(|| self.offer.take()).flatten(),
-            Some(_) if self.fresh_room > 0 => {
-                self.fresh_room -= 1;
-                return true;
+    fn has_room(&self) -> bool {
+        match self.capacity {
+            None => true,
+            Some(0) => self.queue.is_empty() && self.offer.is_some(),
+            Some(_) => self.fresh_room > 0 || !self.receives.is_empty(),
+        }
+    }
+
+    /// Takes the room that a message has just filled. Send k + n is ordered after receive k.
+    #[inline(always)]
+    fn take_room(&mut self, thread: &mut Current) -> Woken {
+        match (self.capacity, self.receives.front()) {
+            (None, _) => {}
+            (Some(0), _) => thread.acquire(&self.offer.take().expect("there was room")),
+            (Some(_), Some((_, receive))) if self.fresh_room == 0 => {
+                thread.acquire(receive);
+                self.receives.pop_front();
             }
-            Some(_) => self.receives.pop_front().map(|(_, clock)| clock),
-        };
-        receive.inspect(|clock| thread.acquire(clock)).is_some()
+            (Some(_), _) => self.fresh_room -= 1,
+        }
+        self.receivers.take_one()
     }
 
     #[inline(always)]
     fn pop(&mut self, thread: &mut Current) -> Option<(T, Woken)> {
-        let message = self.queue.pop_front()?;
+        let ticket = self.queue.front()?.ticket;
         let woken = match self.capacity {
             None => Woken::None,
-            Some(0) if message.ticket == 0 => Woken::None,
+            Some(0) if ticket == 0 => Woken::None,
             Some(capacity) => {
-                self.receives.push_back((message.ticket, snapshot(thread)));
+                thread.release(&mut self.receives.push_back_mut((ticket, SyncClock::new())).1);
                 match capacity {
                     0 => self.blocked_senders.take_all(),
                     _ => self.blocked_senders.take_one(),
                 }
             }
         };
-        thread.acquire(&message.clock);
-        Some((message.value, woken))
+        Some((take_first(&mut self.queue, thread)?, woken))
     }
 }
 
@@ -108,21 +128,19 @@ impl<T> Channel<T> {
     #[inline]
     pub fn send(&self, value: T, blocks: bool, site: Site) -> Result<(), TrySendError<T>> {
         let thread = &mut Current::enter(Op::Send, self, site);
-        let message = Message {
-            value,
-            clock: snapshot(thread),
-            ticket: 0,
-        };
         let mut state = self.0.lock_as(thread);
-        if state.has_receiver && state.take_room(thread) {
-            state.queue.push_back(message);
-            let woken = state.receivers.take_one();
+        if state.has_receiver && state.has_room() {
+            let message = state.queue.push_back_mut(Message::new(value));
+            thread.release(&mut message.clock);
+            let woken = state.take_room(thread);
             drop(state);
             woken.wake();
             return Ok(());
         }
         let (has_receiver, is_rendezvous) = (state.has_receiver, state.capacity == Some(0));
         drop(state);
+        let (thread, mut message) = (&mut thread.aside(), Message::new(value));
+        thread.release(&mut message.clock);
         let refused = match (has_receiver, blocks) {
             (false, _) => Some(message),
             (true, false) => return Err(TrySendError::Full(message.value)),
@@ -155,9 +173,9 @@ impl<T> Channel<T> {
             if !state.has_receiver {
                 return Some(Woken::None);
             }
-            state.take_room(thread).then(|| {
+            state.has_room().then(|| {
                 state.queue.extend(message.take());
-                state.receivers.take_one()
+                state.take_room(thread)
             })
         };
         let wait = Wait::forever(Target::Send, site);
@@ -209,9 +227,8 @@ impl<T> Channel<T> {
     ) -> Result<T, RecvTimeoutError> {
         let thread = &mut Current::enter(Op::Receive, self, site);
         let inbox = &mut *inbox.0.borrow_mut();
-        if let Some(message) = inbox.pop_front() {
-            thread.acquire(&message.clock);
-            return Ok(message.value);
+        if let Some(value) = take_first(inbox, thread) {
+            return Ok(value);
         }
         let mut state = self.0.lock_as(thread);
         let popped = state.pop(thread);
@@ -221,7 +238,7 @@ impl<T> Channel<T> {
         drop(state);
         let (value, woken) = match popped {
             Some(popped) => popped,
-            None => self.wait_for_message(thread, timeout, site)?,
+            None => self.wait_for_message(&mut thread.aside(), timeout, site)?,
         };
         woken.wake();
         Ok(value)
@@ -243,7 +260,7 @@ impl<T> Channel<T> {
             if result.is_some() || !stays {
                 state.offer = None;
             } else if state.capacity == Some(0) && state.offer.is_none() {
-                state.offer = Some(snapshot(thread));
+                thread.release(state.offer.insert(SyncClock::new()));
             }
             result
         };
