@@ -38,7 +38,8 @@ struct Block<T> {
 struct Life {
     borrowed: Borrowed,
     allocated: Word,
-    /// The word of the first `free`. It is set under the exclusive borrow.
+    /// The word of the first `free`. It is set under the exclusive borrow, or after a write in
+    /// the same epoch.
     freed: AtomicU64,
 }
 
@@ -71,10 +72,12 @@ impl<T> Heap<T> {
     /// Frees the value, for every handle. This is a write.
     #[track_caller]
     pub fn free(&self) {
-        let (life, access) = (
-            &self.0.life,
-            Access::new(Write, Location::caller(), Self::LABEL),
-        );
+        let (life, site) = (&self.0.life, Location::caller());
+        // Whatever races with this races with the earlier write too, so there is nothing to check.
+        if self.is_repeat(Write) {
+            return life.freed.store(Current::get().word(site).bits(), Relaxed);
+        }
+        let access = Access::new(Write, site, Self::LABEL);
         let check = |thread: &mut Current| {
             let word = life.check(thread, access, true);
             if life.freed.load(Relaxed) == 0 {
@@ -88,6 +91,12 @@ impl<T> Heap<T> {
     #[inline(always)]
     fn value(&self) -> &Value<T> {
         &self.0.value
+    }
+
+    #[inline(always)]
+    fn is_repeat(&self, kind: AccessKind) -> bool {
+        let life = &self.0.life;
+        life.freed.load(Relaxed) == 0 && life.borrowed.is_repeat(kind)
     }
 
     #[inline(always)]

@@ -5,6 +5,7 @@ use crate::order::AccessKind::{self, Read, Write};
 use crate::shadow::{Access, Borrowed, Value};
 use std::fmt;
 use std::panic::{Location, RefUnwindSafe};
+use std::ptr::NonNull;
 
 /// A variable that any thread may read and write, with no synchronisation of its own. Accesses
 /// that nothing else orders are reported as a race; they never really overlap.
@@ -23,22 +24,39 @@ use std::panic::{Location, RefUnwindSafe};
 /// ```
 pub struct Shared<T> {
     borrowed: Borrowed,
-    name: Option<&'static str>,
+    /// The start of a `&'static str`, whose length is `borrowed.spare`.
+    name: Option<NonNull<u8>>,
     value: Value<T>,
 }
 
 // SAFETY: `borrowed` gives `&mut T` to one thread, or `&T` to many.
 unsafe impl<T: Send + Sync> Sync for Shared<T> {}
+// SAFETY: the name is a `&'static str`.
+unsafe impl<T: Send> Send for Shared<T> {}
 impl<T> RefUnwindSafe for Shared<T> {}
 
-/// The accessors of a type that has `value`, [`Borrowed`]'s `enter` and `pass`, and `access`, which
-/// lends the value's address to a closure.
+/// The accessors of a type that has `value`, [`Borrowed`]'s `is_repeat`, `enter` and `pass`, and
+/// `access`, which lends the value's address to a closure.
 macro_rules! accessors {
     () => {
         /// Reads the value.
         #[inline(always)]
         #[track_caller]
         pub fn get(&self) -> T
+        where
+            T: Clone,
+        {
+            if Value::<T>::is_scalar() && self.is_repeat(Read) {
+                // SAFETY: it is a scalar.
+                return unsafe { self.value().load() };
+            }
+            std::hint::cold_path();
+            self.get_slow()
+        }
+
+        #[inline(never)]
+        #[track_caller]
+        fn get_slow(&self) -> T
         where
             T: Clone,
         {
@@ -55,6 +73,17 @@ macro_rules! accessors {
         #[inline(always)]
         #[track_caller]
         pub fn set(&self, value: T) {
+            if Value::<T>::is_scalar() && self.is_repeat(Write) {
+                // SAFETY: it is a scalar.
+                return unsafe { self.value().store(&value) };
+            }
+            std::hint::cold_path();
+            self.set_slow(value);
+        }
+
+        #[inline(never)]
+        #[track_caller]
+        fn set_slow(&self, value: T) {
             self.enter(Write);
             if Value::<T>::is_scalar() && self.pass(Write) {
                 // SAFETY: it is a scalar.
@@ -98,7 +127,8 @@ impl<T> Shared<T> {
     /// Makes a variable that reports call `name`.
     pub const fn named(name: &'static str, value: T) -> Self {
         let mut this = Self::new(value);
-        this.name = Some(name);
+        this.name = NonNull::new(name.as_ptr().cast_mut());
+        this.borrowed.spare = name.floor_char_boundary(u32::MAX as usize) as u32;
         this
     }
 
@@ -112,6 +142,18 @@ impl<T> Shared<T> {
     #[inline(always)]
     fn value(&self) -> &Value<T> {
         &self.value
+    }
+
+    #[inline(always)]
+    fn is_repeat(&self, kind: AccessKind) -> bool {
+        self.borrowed.is_repeat(kind)
+    }
+
+    fn name(&self) -> Option<&'static str> {
+        let bytes =
+            std::ptr::slice_from_raw_parts(self.name?.as_ptr(), self.borrowed.spare as usize);
+        // SAFETY: these are the parts of a `&'static str`.
+        Some(unsafe { str::from_utf8_unchecked(&*bytes) })
     }
 
     #[inline(always)]
@@ -130,7 +172,7 @@ impl<T> Shared<T> {
     #[track_caller]
     fn access<R>(&self, kind: AccessKind, reads: bool, body: impl FnOnce(*mut T) -> R) -> R {
         let label = &Label {
-            name: self.name,
+            name: self.name(),
             ..Label::of::<Self>(Class::Shared)
         };
         let access = Access {

@@ -5,8 +5,8 @@ use crate::shadow::Word;
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// The start of every tracked operation. With no destructor, it is always readable.
 struct Local {
@@ -23,6 +23,8 @@ pub(crate) struct Shortcuts {
     /// The set in which the thread last found that epoch, as its bits xor `epoch`; or 0. Only the
     /// thread touches this.
     set: AtomicU64,
+    /// Whether a scheduler may want to hear of the thread's steps. Only the thread touches this.
+    is_scheduled: AtomicBool,
 }
 
 impl Shortcuts {
@@ -30,6 +32,7 @@ impl Shortcuts {
         Self {
             epoch: AtomicU64::new(Word::UNMATCHED),
             set: AtomicU64::new(0),
+            is_scheduled: AtomicBool::new(false),
         }
     }
 
@@ -48,6 +51,12 @@ impl Shortcuts {
     pub fn set(&self) -> u64 {
         // SAFETY: no other thread touches it. Unoptimised, an atomic load would make calls.
         unsafe { *(&raw const self.set as *const u64) }
+    }
+
+    #[inline(always)]
+    pub fn is_scheduled(&self) -> bool {
+        // SAFETY: as above.
+        unsafe { *(&raw const self.is_scheduled as *const bool) }
     }
 
     #[inline(always)]
@@ -111,6 +120,8 @@ pub(super) fn install(thread: Option<Arc<Thread>>) -> Option<Arc<Thread>> {
         local.shortcuts.begin(shortcut.with(0));
         *shortcut = Shortcut::Installed(&local.shortcuts.epoch);
         drop(shortcut);
+        let is_scheduled = thread.scheduler().is_some();
+        local.shortcuts.is_scheduled.store(is_scheduled, Relaxed);
         local.thread.set(Arc::into_raw(thread));
         Current::get().own().shortcuts = &local.shortcuts;
     }

@@ -26,7 +26,7 @@ pub use explain::untracked_sync;
 pub(crate) use held::{Held, LockMode};
 pub(crate) use hooks::{Event, Op, Scheduler, Step, Watcher};
 pub(crate) use lifecycle::{Ending, Root, Spawn};
-pub(crate) use local::shortcuts;
+pub(crate) use local::{Shortcuts, shortcuts};
 pub(crate) use parker::Token;
 pub(crate) use race::{Class, Conflict, Conflicts, Label};
 pub(crate) use spin::{Backoff, Spin, SpinGuard, prefetch};

@@ -1,10 +1,9 @@
 //! A history beside a real borrow flag, which keeps the safe types sound where a race goes on.
 
 use super::{Access, Shadow};
-use crate::execution::{Current, GRACE, Op};
+use crate::execution::{Current, GRACE, Op, shortcuts};
 use crate::order::AccessKind;
 use crate::report::{Kind, Note, Site};
-use std::hint::cold_path;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::time::Instant;
@@ -15,6 +14,8 @@ pub(crate) struct Borrowed {
     pub shadow: Shadow,
     /// The number of readers, or [`EXCLUSIVE`].
     flag: AtomicU32,
+    /// For the owner to use: it would be padding.
+    pub spare: u32,
 }
 
 /// A borrow, until it is dropped.
@@ -40,6 +41,7 @@ impl Borrowed {
         Self {
             shadow: Shadow::new(),
             flag: AtomicU32::new(0),
+            spare: 0,
         }
     }
 
@@ -68,15 +70,20 @@ impl Borrowed {
         Current::enter(Op::Access(kind), &self.shadow, site);
     }
 
-    /// Records an access that needs no borrow, unless the value is borrowed or there is something
-    /// to tell. Says whether it did.
+    /// Whether an access needs neither a step nor a record, nor has a borrow to wait for.
+    #[inline(always)]
+    pub fn is_repeat(&self, kind: AccessKind) -> bool {
+        let shortcuts = shortcuts();
+        self.flag.load(Acquire) | shortcuts.is_scheduled() as u32 == 0
+            && self.shadow.is_repeat_by(shortcuts, kind)
+    }
+
+    /// Records an access that has begun and needs no borrow, unless the value is borrowed or there
+    /// is something to tell. Says whether it did.
     #[inline(always)]
     pub fn pass(&self, kind: AccessKind, site: Site) -> bool {
         self.flag.load(Acquire) == 0
-            && (self.shadow.is_repeat(kind) || {
-                cold_path();
-                self.shadow.try_access(Current::get(), kind, site)
-            })
+            && (self.shadow.is_repeat(kind) || self.shadow.try_access(Current::get(), kind, site))
     }
 
     /// Runs `body` with the value really borrowed. `check` checks and records the access: before

@@ -8,7 +8,7 @@ pub(crate) use extension::Extension;
 use super::Word;
 use super::set::Set;
 use super::word::POINTER;
-use crate::execution::{Current, Label, Op, shortcuts};
+use crate::execution::{Current, Label, Op, Shortcuts, shortcuts};
 use crate::order::AccessKind::{self, Read, Write};
 use crate::report::Site;
 use std::hint::cold_path;
@@ -73,7 +73,12 @@ impl Shadow {
     /// stands for a read too.
     #[inline(always)]
     pub fn is_repeat(&self, kind: AccessKind) -> bool {
-        let shortcuts = shortcuts();
+        self.is_repeat_by(shortcuts(), kind)
+    }
+
+    /// As [`is_repeat`](Self::is_repeat), for a caller that has the thread's `shortcuts`.
+    #[inline(always)]
+    pub fn is_repeat_by(&self, shortcuts: &Shortcuts, kind: AccessKind) -> bool {
         let epoch = shortcuts.epoch();
         if kind.writes() {
             return Word::is_in(self.write.load(Relaxed), epoch);
