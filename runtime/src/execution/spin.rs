@@ -32,7 +32,7 @@ impl Backoff {
 #[inline(always)]
 pub(crate) fn prefetch(address: usize) {
     #[cfg(all(target_arch = "x86_64", not(miri)))]
-    // SAFETY: it is a hint, and never faults. The intrinsic would fetch only for reading.
+    // SAFETY: it is a hint, and never faults. On stable, `_mm_prefetch` asks only to read.
     unsafe {
         std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
     }
@@ -92,9 +92,11 @@ impl<T> Spin<T> {
         if let Some(exit) = thread.enter_biased(&self.word) {
             return self.guard(exit, 0);
         }
-        let (start, busiest) = (self as *const Self as usize, Self::BUSIEST);
-        prefetch(start + busiest / 2);
-        prefetch(start + busiest);
+        // Unoptimised, asking costs more than it saves.
+        if !cfg!(debug_assertions) {
+            prefetch(self as *const Self as usize + Self::BUSIEST / 2);
+            prefetch(self as *const Self as usize + Self::BUSIEST);
+        }
         thread.settle_with_owner(&self.word, take(&self.word));
         self.guard(&self.word, thread.epoch_bits())
     }
