@@ -247,6 +247,20 @@ mod tracked {
     }
 
     #[racewatch::test]
+    fn a_new_box_that_takes_a_block_from_quarantine_is_a_new_variable() {
+        let round = |number| {
+            let node = Box::into_raw(Box::new(Node {
+                value: [number; 3],
+                number,
+            }));
+            touch(node);
+            let node = unsafe { *Box::from_raw(node) };
+            assert_eq!((node.value, node.number), ([number; 3], number + 1));
+        };
+        crate::twins::in_turn(|| (0..2000).for_each(round), || (0..2000).for_each(round));
+    }
+
+    #[racewatch::test]
     fn boxes_of_no_size_and_of_no_known_size() {
         let list = || Box::into_raw(Box::<[u8]>::from([1, 2]));
         unsafe {
@@ -258,6 +272,10 @@ mod tracked {
             assert_eq!(*Box::from_raw(list()), [1, 2]);
             let text: Box<dyn ToString> = Box::from_raw(Box::into_raw(Box::new(7)));
             assert_eq!(text.to_string(), "7");
+            let text: *mut dyn ToString = Box::into_raw(Box::new(8));
+            assert_eq!(Box::from_raw(text).to_string(), "8");
+            let view = Box::into_raw(Box::<&[u8]>::new(&[1, 2]));
+            assert_eq!(Box::from_raw(view).len(), 2);
         }
     }
 }

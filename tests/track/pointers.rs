@@ -87,6 +87,26 @@ mod tracked {
         }
     }
 
+    #[test]
+    fn anywhere_in_a_block_of_many_pages() {
+        let new = || Box::into_raw(Box::new([0u64; 2000])).cast::<u64>();
+        let set = |index| move |it: &*mut u64| unsafe { *it.add(index) = 1 };
+        for index in [0, 511, 512, 1999] {
+            race(new, set(index), set(index));
+            no_race(new, set(index), set(index ^ 1));
+        }
+    }
+
+    #[test]
+    fn in_blocks_of_more_sorts_than_have_numbers() {
+        let new = |len| Box::into_raw(vec![0u8; len].into_boxed_slice()).cast::<u8>();
+        racewatch::check(|| (1..=512).for_each(|len| _ = new(len)));
+        for len in [1, 9, 300, 512, 513] {
+            let set_last = |it: &*mut u8| unsafe { *it.add(len - 1) = 1 };
+            race(|| new(len), set_last, set_last);
+        }
+    }
+
     #[racewatch::test]
     fn threads_that_split_the_same_words_at_once_do_not_race() {
         let bytes = Anywhere(Box::into_raw(Box::new([0u8; 4096])));

@@ -71,12 +71,20 @@ impl Rewriter<'_> {
         }
     }
 
-    /// Lets the checks of `place` be skipped where it has been read, or if `writes` written.
-    pub(super) fn take_shortcut(&self, place: &mut Place, root: TokenStream, writes: bool) {
-        place.shortcut = place.is_repeat(
+    /// Lets the checks of `place` be skipped where it has been read, or if `writes` written. See
+    /// [`Place::is_done`].
+    pub(super) fn take_shortcut(
+        &self,
+        place: &mut Place,
+        root: TokenStream,
+        writes: bool,
+        is_certain: bool,
+    ) {
+        place.shortcut = place.is_done(
             root.clone(),
             |index| self.is_raw(place, &root, index),
             writes,
+            is_certain,
         );
     }
 
@@ -170,6 +178,8 @@ impl Rewriter<'_> {
                 &mut place,
                 root,
                 matches!(usage, Use::Write | Use::BorrowMut),
+                // What a shared borrow reads depends on the type.
+                usage != Use::Borrow,
             );
         }
         let span = emit_at(place.span).0;

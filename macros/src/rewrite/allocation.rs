@@ -6,7 +6,7 @@ use super::{Rewriter, at, emit_at, run_before};
 use crate::tokens::{bare, bare_mut, callee, start};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
-use syn::{Expr, Ident};
+use syn::{Expr, Ident, visit_mut};
 
 impl Rewriter<'_> {
     /// Rewrites the call `expr` if it allocates, frees or exposes memory.
@@ -15,7 +15,7 @@ impl Rewriter<'_> {
         let is_std_dealloc = callee(expr).is_some_and(|path| {
             matches!(&self.survey.resolve(path)[..], [.., root, _, _] if root == "std" || root == "alloc")
         });
-        let user = start(expr);
+        let (user, is_plain_box) = (start(expr), self.is_plain_box(expr));
         let ((span, follow), at) = (emit_at(user), at(user, ""));
         let Expr::Call(call) = expr else { return false };
         let Some(first) = call.args.first_mut() else {
@@ -103,9 +103,7 @@ impl Rewriter<'_> {
                 *first = Expr::Verbatim(quote_spanned!(span=> #follow::returned(#first)));
                 return true;
             }
-            "Box::new" if !matches!(bare(first), Expr::Closure(_) | Expr::Async(_)) => {
-                quote!(fresh)
-            }
+            "Box::new" if is_plain_box => quote!(fresh),
             "Vec::with_capacity" => quote!(fresh_vec),
             "Arc::into_raw" | "Arc::as_ptr" | "Rc::into_raw" | "Rc::as_ptr" => {
                 self.expr(&mut call.func);
@@ -125,10 +123,27 @@ impl Rewriter<'_> {
         true
     }
 
+    /// Whether `expr` calls `Box::new` on a value that need not learn its type from the box's.
+    fn is_plain_box(&self, expr: &Expr) -> bool {
+        self.is_call_of(expr, "Box::new")
+            && matches!(expr, Expr::Call(call) if call.args.len() == 1
+                && !matches!(bare(&call.args[0]), Expr::Closure(_) | Expr::Async(_)))
+    }
+
     /// Rewrites a box that becomes a raw pointer.
     pub(super) fn hand_over(&mut self, boxed: &mut Expr, at: &TokenStream) {
         let user = start(boxed);
-        self.expr(boxed);
+        match bare_mut(boxed) {
+            new if self.is_plain_box(new) => {
+                visit_mut::visit_expr_mut(self, new);
+                let Expr::Call(syn::ExprCall { func, args, .. }) = new else {
+                    unreachable!()
+                };
+                let (span, follow) = emit_at(user);
+                *new = Expr::Verbatim(quote_spanned!(span=> #follow::recycled(#func, #args)));
+            }
+            _ => self.expr(boxed),
+        }
         *boxed = Expr::Verbatim(call_at(user, "boxed", quote!(#boxed, #at)));
     }
 

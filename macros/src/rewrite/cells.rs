@@ -75,7 +75,9 @@ impl Rewriter<'_> {
             self.expr(root);
             home
         };
-        Some(quote_spanned!(emit_at(start(root)).0=> __racewatch_part.within(#home);))
+        let within = quote_spanned!(emit_at(start(root)).0=> __racewatch_part.within(#home););
+        place.home = Some(home);
+        Some(within)
     }
 
     /// If `pointer` may be an atomic's, declares a variable that tells which.

@@ -79,7 +79,7 @@ impl Rewriter<'_> {
             place.stated_root()
         };
         let mut checks = self.segments(&place, stated.clone(), home);
-        self.take_shortcut(&mut place, stated.clone(), may_write);
+        self.take_shortcut(&mut place, stated.clone(), may_write, false);
         if let Some(refine) = refine {
             let whole = place.address(stated.clone(), place.steps.len());
             // A method of a pointer may go on to its target.

@@ -49,6 +49,8 @@ pub struct Place {
     pub is_borrowed: bool,
     /// The probe of the cell whose `get` is the root.
     pub cell: Option<TokenStream>,
+    /// What the root may point into.
+    pub home: Option<TokenStream>,
     /// The condition under which its checks can be skipped.
     pub shortcut: Option<TokenStream>,
     /// Whether the root is a call of `get`.
@@ -190,7 +192,9 @@ impl Place {
         let checks =
             quote_spanned!(span=> { let mut __racewatch_part = #follow::Part::NONE; #checks });
         match &self.shortcut {
-            Some(is_repeat) => quote_spanned!(span=> if #is_repeat { #otherwise } else #checks),
+            Some(is_repeat) => quote_spanned! {span=>
+             if #is_repeat { #otherwise } else { #follow::cold_path(); #checks }
+            },
             None => checks,
         }
     }

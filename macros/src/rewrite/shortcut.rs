@@ -1,7 +1,7 @@
-//! The test that lets a repeated access skip its checks.
+//! The test that lets a repeated access, or a simple one, skip its checks.
 
-use super::emit_at;
 use super::place::{Place, Root, Step};
+use super::{at, emit_at};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
@@ -9,12 +9,15 @@ impl Place {
     /// The condition that the thread has made this access in its current epoch. `is_raw` gives the
     /// condition that a step dereferences a raw pointer.
     ///
+    /// If the access `is_certain`, the condition also holds if it has just recorded it.
+    ///
     /// Only a place with one pointer has it, since each pointer on the way is an access too.
-    pub fn is_repeat(
+    pub fn is_done(
         &self,
         root: TokenStream,
         is_raw: impl FnOnce(usize) -> TokenStream,
         writes: bool,
+        is_certain: bool,
     ) -> Option<TokenStream> {
         let (span, follow) = emit_at(self.span);
         let indexes = |test: fn(&Step) -> bool| {
@@ -45,8 +48,40 @@ impl Place {
             let base = self.address(root.clone(), index);
             conditions.push(quote_spanned!(span=> #follow::probe(#base).#test()));
         }
-        let whole = self.address(root, self.steps.len());
-        conditions.push(quote_spanned!(span=> #follow::probe(#whole).is_repeat::<#writes>()));
-        Some(quote!(#(#conditions)&&*))
+        let whole = self.address(root.clone(), self.steps.len());
+        let is_repeat = quote_spanned!(span=> #follow::probe(#whole).is_repeat::<#writes>());
+        let passes = is_certain
+            .then(|| self.passes(root, first, writes))
+            .into_iter();
+        Some(quote_spanned!(span=> #(#conditions &&)* (#is_repeat #(|| #passes)*)))
+    }
+
+    /// The condition that records the access, unless it needs a claim or there is something to tell.
+    /// The steps from `first` on lie in followed memory.
+    fn passes(&self, root: TokenStream, first: usize, writes: bool) -> TokenStream {
+        let (span, follow) = emit_at(self.span);
+        let (home, site) = match self.steps.get(first) {
+            Some(Step::Deref { star, .. }) => (self.home.clone(), *star),
+            _ => {
+                let range = quote_spanned!(span=> #follow::probe(&raw const #root).range());
+                (
+                    Some(quote_spanned!(span=> #follow::Home::of_static(#range))),
+                    self.span,
+                )
+            }
+        };
+        let indexes =
+            (first..self.steps.len()).filter(|&it| matches!(self.steps[it], Step::Index { .. }));
+        let indexed = indexes.map(|index| self.address(root.clone(), index));
+        let (home, at) = (home.into_iter(), at(site, ""));
+        let whole = self.address(root.clone(), self.steps.len());
+        // A stack shows the line of the method's name.
+        let passes = quote_spanned!(self.span=> .passes::<#writes>(#at));
+        quote_spanned! {span=> {
+            #follow::cold_path();
+            #(#follow::probe(#indexed).is_inline() &&)*
+            #(#home.is_claimed() &&)*
+            #follow::probe(#whole) #passes
+        }}
     }
 }

@@ -105,6 +105,7 @@ impl Rewriter<'_> {
                 span: start(expr),
                 is_borrowed: false,
                 cell: None,
+                home: None,
                 shortcut: None,
                 is_cell_pointer: matches!(expr, Expr::MethodCall(call) if call.method == "get"),
             };

@@ -108,6 +108,7 @@ unsafe fn give_back(block: Block) {
 }
 
 /// The block at `start`, which the running thread frees `at` this line.
+#[inline]
 fn block(start: *const u8, layout: Layout, at: &'static At) -> Block {
     Block {
         start: start.cast_mut(),

@@ -57,6 +57,15 @@ impl Home {
         }
     }
 
+    /// A `static mut`.
+    #[inline(always)]
+    pub const fn of_static(range: Range) -> Self {
+        Self {
+            range,
+            keeper: Keeper::Static,
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn of_cell<T: ?Sized>(value: &std::cell::UnsafeCell<T>, shadow: &Shadow) -> Self {
         Self {
@@ -78,6 +87,18 @@ impl Home {
         Self {
             range: Range::of(value),
             keeper: Keeper::SafeCell(shadow),
+        }
+    }
+
+    /// Whether its history is kept by address, and an access to it has no claim to make.
+    #[inline(always)]
+    pub fn is_claimed(&self) -> bool {
+        match self.keeper {
+            Keeper::Memory => true,
+            Keeper::Static => lives::is_settled_static(self.range),
+            // SAFETY: the cell is borrowed.
+            Keeper::Cell(shadow) => cells::is_spread(unsafe { &*shadow }, self.range.start),
+            _ => false,
         }
     }
 

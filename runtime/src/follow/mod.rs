@@ -36,5 +36,6 @@ pub mod support {
     pub use super::probe::{Raw, Safe, kind_of, probe};
     pub use crate::cell::{LocalCell, LocalRefCell};
     pub use crate::watch::Parts;
+    pub use std::hint::cold_path;
     pub use std::sync::Arc as StdArc;
 }

@@ -1,10 +1,11 @@
 //! Wrappers of the calls that allocate and hand over memory. Each returns its first argument.
 
 use super::at::At;
-use super::memory::Range;
 use super::memory::lives::{self, Lender};
+use super::memory::{Block, Range};
 use super::operands::Count;
 use crate::shadow::Shadow;
+use std::alloc::Layout;
 use std::mem::{MaybeUninit, needs_drop};
 
 /// The result of `Box::new`.
@@ -46,6 +47,22 @@ pub fn boxed<T: ?Sized>(value: Box<T>, at: &'static At) -> Box<T> {
     value
 }
 
+/// Takes the place of a call of `new`, which is `Box::new`, whose result is [`boxed`] at once.
+#[inline(always)]
+pub fn recycled<T>(new: impl FnOnce(T) -> Box<T>, value: T) -> Box<T> {
+    // A block that ends within a granule would keep the mark of its free there.
+    if const { size_of::<T>() > 0 && align_of::<T>() >= align_of::<u64>() }
+        && let Some(block) = Block::reuse(const { Layout::new::<T>() })
+    {
+        // SAFETY: the block is the global allocator's, has the layout of a `T`, and is ours.
+        return unsafe {
+            block.cast::<T>().write(value);
+            Box::from_raw(block.cast())
+        };
+    }
+    new(value)
+}
+
 /// The result of `alloc` or one of its kin, of whose bytes the first `kept` have values. See
 /// [`blank`] for the others.
 ///
@@ -56,7 +73,6 @@ pub unsafe fn allocated(pointer: *mut u8, kept: usize, size: &Count, at: &'stati
         let (range, kept) = (Range::new(pointer, size.get()), kept.min(size.get()));
         // SAFETY: the caller's promise.
         unsafe { pointer.add(kept).write_bytes(0, size.get() - kept) };
-        lives::erase(range);
         lives::allocate(range, false, at);
     }
     pointer

@@ -7,6 +7,7 @@ use super::operands::Count;
 use crate::execution::{Current, Label, Op};
 use crate::order::AccessKind::{self, Read, Write};
 use crate::shadow::Access;
+use std::hint::cold_path;
 
 /// What is known of a place, as generated code follows it from left to right.
 #[derive(Clone, Copy)]
@@ -43,10 +44,7 @@ impl Part {
     pub fn of_static(range: Range, at: &'static At) -> Self {
         Self {
             range,
-            home: Home {
-                range,
-                keeper: Keeper::Static,
-            },
+            home: Home::of_static(range),
             at,
             is_exact: true,
         }
@@ -209,38 +207,17 @@ impl Part {
         is_by_address && memory::is_repeat(self.range, kind)
     }
 
-    /// It takes a copy, so that the original can stay in registers.
-    #[inline(always)]
+    /// No call is lent the part, so that it can stay in registers.
+    #[cfg_attr(not(debug_assertions), inline(always))]
     fn check_slow(&self, kind: AccessKind) {
-        #[cold]
-        #[inline(never)]
-        fn slow(part: Part, kind: AccessKind) {
-            let At { site, label } = part.at;
-            match part.home.keeper {
-                Keeper::Atomic(shadow, unnamed) => {
-                    let label = Label {
-                        name: label.name,
-                        ..*unnamed
-                    };
-                    // SAFETY: the atomic is borrowed.
-                    unsafe { &*shadow }.plain(kind, site, &label);
-                }
-                Keeper::SafeCell(shadow) => {
-                    // SAFETY: the cell is borrowed.
-                    let shadow = unsafe { &*shadow };
-                    shadow.access(
-                        &mut Current::enter(Op::Plain, shadow, site),
-                        Access::new(kind, site, label),
-                    );
-                }
-                Keeper::Nobody => part.at.warn_of_std_cell(),
-                _ => {
-                    part.claim();
-                    memory::check(part.range, Access::new(kind, site, label));
-                }
+        cold_path();
+        match self.home.keeper {
+            keeper @ (Keeper::Atomic(..) | Keeper::SafeCell(_) | Keeper::Nobody) => {
+                return check_elsewhere(keeper, kind, self.at);
             }
+            _ => self.claim(),
         }
-        slow(Self { ..*self }, kind);
+        memory::check(self.range, kind, self.at);
     }
 
     /// Has the home claimed.
@@ -265,5 +242,28 @@ impl Part {
         }
         self.read();
         home
+    }
+}
+
+/// Checks an access to a variable that has no history by address.
+#[cold]
+fn check_elsewhere(keeper: Keeper, kind: AccessKind, at: &'static At) {
+    let At { site, label } = at;
+    match keeper {
+        Keeper::Atomic(shadow, unnamed) => {
+            let label = Label {
+                name: label.name,
+                ..*unnamed
+            };
+            // SAFETY: the atomic is borrowed.
+            unsafe { &*shadow }.plain(kind, site, &label);
+        }
+        Keeper::SafeCell(shadow) => {
+            // SAFETY: the cell is borrowed.
+            let shadow = unsafe { &*shadow };
+            let thread = &mut Current::enter(Op::Plain, shadow, site);
+            shadow.access(thread, Access::new(kind, site, label));
+        }
+        _ => at.warn_of_std_cell(),
     }
 }

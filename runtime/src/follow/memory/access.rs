@@ -1,19 +1,24 @@
 //! Checks and records accesses to ranges of memory.
 
 use super::claims::Claim;
-use super::granules::{CELL, FREED, Piece, SHADOWS};
+use super::granules::{self, CELL, FREED, Piece, shadow_at_hand};
 use super::range::{GRANULE, Range};
 use super::verdict::{self, Deed};
-use crate::execution::{Current, Op, Spin};
+use crate::execution::{Current, Op, Spin, prefetch};
+use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
 use crate::shadow::{Access, Word};
 use std::cell::Cell;
+use std::sync::atomic::Ordering::SeqCst;
 
 /// A read of this many bytes may span a cell.
 const WIDE: usize = 2 * GRANULE + 1;
 /// An access to this many bytes is worth remembering as a whole.
 const LONG: usize = 64 * GRANULE;
+
+/// How far on, in bytes of histories, a new access fetches.
+const AHEAD: usize = 512;
 
 #[repr(align(128))]
 struct Stripe(Spin<()>);
@@ -21,10 +26,11 @@ struct Stripe(Spin<()>);
 /// A thread holds one of these during a wide read.
 static WIDE_READS: [Stripe; 8] = [const { Stripe(Spin::new(())) }; 8];
 
+const NO_ACCESS: (Range, u64) = (Range::EMPTY, 0);
+
 thread_local! {
     /// The latest long read and long write, each with its epoch.
-    static LONG_ACCESSES: [Cell<(Range, u64)>; 2] =
-        const { [const { Cell::new((Range::EMPTY, 0)) }; 2] };
+    static LONG_ACCESSES: Cell<[(Range, u64); 2]> = const { Cell::new([NO_ACCESS; 2]) };
 }
 
 /// Whether the running thread is known to have made this access in its current epoch.
@@ -66,54 +72,65 @@ fn is_repeat_at<T, const WRITES: bool>(address: usize) -> bool {
     const fn level<T>() -> usize {
         (size_of::<T>() | GRANULE).trailing_zeros() as usize
     }
-    let plane = const { &SHADOWS[level::<T>()] };
-    match plane.find(address >> const { level::<T>() }) {
-        Some(shadow) if address & const { (1 << level::<T>()) - 1 } == 0 => {
-            shadow.is_repeat(if WRITES {
-                AccessKind::Write
-            } else {
-                AccessKind::Read
-            })
-        }
+    match shadow_at_hand(const { level::<T>() }, address) {
+        Some(shadow) => shadow.is_repeat(if WRITES {
+            AccessKind::Write
+        } else {
+            AccessKind::Read
+        }),
         _ => false,
     }
 }
 
-/// Whether `address` may lie in a block that has been freed.
-#[inline(always)]
-pub(crate) fn is_freed(address: usize) -> bool {
-    Piece::at(address).state() == FREED
+/// Checks an access to `range` and records it. On a race it unwinds, unless the thread must go on.
+#[cfg_attr(not(debug_assertions), inline(always))]
+pub(crate) fn check(range: Range, kind: AccessKind, at: &'static At) {
+    if !passes(range.start, range.len(), kind, at.site) {
+        check_access(range, Access::new(kind, at.site, &at.label));
+    }
 }
 
-/// Checks `access` to `range` and records it. On a race it unwinds, unless the thread must go on.
-pub(crate) fn check(range: Range, access: Access<'_>) {
-    let frees = false;
-    if !passes(range, access.kind, access.site) {
-        run(Deed {
-            access,
-            range,
-            frees,
-        });
-    }
+/// As [`check`].
+#[cold]
+pub(super) fn check_access(range: Range, access: Access<'_>) {
+    run(Deed {
+        access,
+        range,
+        frees: false,
+    });
 }
 
 /// Records an access that is exactly one history's, and that there is nothing to tell about. Says
 /// whether this is one.
 #[inline(always)]
-fn passes(range: Range, kind: AccessKind, site: Site) -> bool {
-    let (len, level) = (range.len(), range.len().trailing_zeros() as usize);
-    if !matches!(len, 1 | 2 | 4 | 8) || range.start & (len - 1) != 0 {
+pub(crate) fn passes(address: usize, len: usize, kind: AccessKind, site: Site) -> bool {
+    match len {
+        8 => passes_at::<3>(address, kind, site),
+        4 => passes_at::<2>(address, kind, site),
+        2 => passes_at::<1>(address, kind, site),
+        1 => passes_at::<0>(address, kind, site),
+        _ => false,
+    }
+}
+
+#[inline(never)]
+fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -> bool {
+    let Some(shadow) = shadow_at_hand(LEVEL, address) else {
+        return false;
+    };
+    // Memory is mostly handed over in runs, whose histories are in another processor's cache.
+    prefetch(shadow.address() + AHEAD);
+    let (granule, state) = (granules::state_of(address), const { LEVEL as u8 + 1 });
+    if granule.load(SeqCst) != state && !granules::settle_at(LEVEL, address) {
         return false;
     }
-    let (piece, state) = (Piece::of(range), level as u8 + 1);
-    if piece.settle() != state {
-        return false;
-    }
-    let thread = Current::enter(Op::Plain, range.start as *const u8, site);
-    let shadow = SHADOWS[level].get(range.start >> level);
-    let has_passed = shadow.try_access(thread, kind, site);
-    if piece.state() != state {
-        piece.abandon(state);
+    let thread = &mut Current::enter(Op::Plain, address as *const u8, site);
+    let has_passed = (thread.is_biased() && shadow.follow_own(thread, kind.writes(), site)) || {
+        let word = thread.word(site);
+        shadow.admit(thread, kind, word)
+    };
+    if granule.load(SeqCst) != state {
+        granules::abandon(shadow);
         return false;
     }
     has_passed
@@ -160,7 +177,7 @@ pub(super) fn run(deed: Deed<'_>) {
         if piece.state() == state {
             rest.start = piece.range.end;
         } else {
-            piece.abandon(state);
+            piece.shadows(state).for_each(granules::abandon);
         }
     }
 }
@@ -168,12 +185,19 @@ pub(super) fn run(deed: Deed<'_>) {
 /// Whether this long access repeats the latest, which it becomes.
 fn is_long_repeat(thread: &mut Current, range: Range, kind: AccessKind) -> bool {
     let this = (range, thread.epoch_bits());
-    LONG_ACCESSES.with(|latest| latest[usize::from(kind.writes())].replace(this) == this)
+    let mut latest = LONG_ACCESSES.get();
+    let is_repeat = std::mem::replace(&mut latest[usize::from(kind.writes())], this) == this;
+    LONG_ACCESSES.set(latest);
+    is_repeat
 }
 
 /// Forgets the running thread's long accesses, whose memory may start afresh.
+#[inline(always)]
 pub(super) fn forget_long_accesses() {
-    LONG_ACCESSES.with(|latest| latest.iter().for_each(|it| it.set((Range::EMPTY, 0))));
+    LONG_ACCESSES.with(
+        #[inline(always)]
+        |latest| latest.set([NO_ACCESS; 2]),
+    );
 }
 
 /// Waits for the wide reads that are under way.

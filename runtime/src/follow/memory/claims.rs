@@ -3,12 +3,14 @@
 //! A claim is kept at its first granule. Claims may nest, and the innermost counts. Threads that
 //! change the claims of one granule at once would be racing for its memory, so there is no lock.
 
-use super::granules::{PAGE, mark, marked, mask};
 use super::plane::Plane;
-use super::range::{GRANULE, Range};
+use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
+use super::sorts::Sort;
+use crate::execution::Current;
 use crate::follow::at::At;
+use parking_lot::Mutex;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
-use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 /// How memory came to be claimed, which says how its end is noticed and what the token is.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -19,7 +21,7 @@ pub(super) enum Tenure {
     Held,
     /// A static, which has no end.
     Static,
-    /// The program frees it by hand. The token is the word of the allocation.
+    /// The program frees it by hand. The token is 0 until it is [`identified`](Claim::identified).
     Manual,
     /// A cell's value, which the token identifies. The cell gives it up when dropped.
     Cell,
@@ -48,55 +50,182 @@ struct Record {
     at: AtomicPtr<At>,
 }
 
+/// A granule's *head* is one of these, or else the number of the [`Sort`] of a claim that is
+/// [`Tenure::Manual`] and has no token. Those are the most numerous, and need no record.
+const NO_CLAIM: u8 = 0;
+const RECORDED: u8 = 1;
+const _: () = assert!(RECORDED < Sort::FIRST);
+
 struct Page {
-    /// The granules that may have a record.
-    starts: AtomicU64,
-    /// The start of the latest claim that reached into this page from an earlier one.
-    reaching: AtomicUsize,
+    heads: [AtomicU8; GRANULES_PER_PAGE],
+    /// For each line, a bit for each granule that may have a claim.
+    starts: [AtomicU64; PAGE / LINE],
 }
 
-// SAFETY: zeros are no record.
-static RECORDS: Plane<Record> = unsafe { Plane::new() };
-// SAFETY: zeros are an empty page.
+// SAFETY: zeros are no claims.
 static PAGES: Plane<Page> = unsafe { Plane::new() };
+// SAFETY: zeros are no records.
+static RECORDS: Plane<[Record; GRANULES_PER_PAGE]> = unsafe { Plane::new() };
+/// The start of the latest claim that reached into a page from an earlier one.
+// SAFETY: zero is a number.
+static REACHING: Plane<AtomicUsize> = unsafe { Plane::new() };
+
+impl Page {
+    #[inline(always)]
+    fn head(&self, address: usize) -> &AtomicU8 {
+        &self.heads[address % PAGE / GRANULE]
+    }
+
+    #[inline(always)]
+    fn starts(&self, address: usize) -> &AtomicU64 {
+        &self.starts[address % PAGE / LINE]
+    }
+
+    #[inline(always)]
+    fn set_head(&self, address: usize, head: u8) {
+        self.head(address).store(head, Release);
+        let (starts, bit) = (self.starts(address), 1 << (address % LINE / GRANULE));
+        if starts.load(Relaxed) & bit == 0 {
+            starts.fetch_or(bit, Release);
+        }
+    }
+
+    /// The claim that starts in the granule at `start`.
+    #[inline(always)]
+    fn claim(&self, start: usize) -> Option<Claim> {
+        match self.head(start).load(Acquire) {
+            NO_CLAIM => None,
+            RECORDED => record_at(start).claim(start),
+            number => {
+                let Sort { at, len } = Sort::numbered(number);
+                Some(Claim::manual(
+                    Range {
+                        start,
+                        end: start + len,
+                    },
+                    at,
+                ))
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn dissolve(&self, start: usize) {
+        let head = self.head(start);
+        if head.load(Relaxed) == RECORDED {
+            record_at(start).extent.store(0, Release);
+        }
+        head.store(NO_CLAIM, Release);
+    }
+
+    /// The last claim that starts in this page, not after `last`, and goes on past `address`.
+    fn last_covering(&self, last: usize, address: usize) -> Option<Claim> {
+        let (mut line, mut mask) = (last & !(LINE - 1), !0 >> (63 - last % LINE / GRANULE));
+        loop {
+            let mut starts = self.starts(line).load(Acquire) & mask;
+            while starts != 0 {
+                let bit = 63 - starts.leading_zeros() as usize;
+                match self.claim(line + bit * GRANULE) {
+                    Some(claim) if address < claim.range.end => return Some(claim),
+                    _ => starts ^= 1 << bit,
+                }
+            }
+            if line & (PAGE - 1) == 0 {
+                return None;
+            }
+            (line, mask) = (line - LINE, !0);
+        }
+    }
+}
+
+/// The first granule of `range` at which a claim starts, with its page.
+#[inline(always)]
+fn first_start(mut range: Range) -> Option<(&'static Page, usize)> {
+    while range.start < range.end {
+        let Some(page) = PAGES.find(range.start) else {
+            range.start = range.first(PAGE).end;
+            continue;
+        };
+        let (mut start, end) = (range.start & !(GRANULE - 1), range.first(LINE).end);
+        if page.starts(start).load(Acquire) != 0 {
+            while start < end {
+                if page.head(start).load(Relaxed) != NO_CLAIM {
+                    return Some((page, start));
+                }
+                start += GRANULE;
+            }
+        }
+        range.start = end;
+    }
+    None
+}
+
+#[inline(always)]
+fn record_at(address: usize) -> &'static Record {
+    &RECORDS.get(address)[address % PAGE / GRANULE]
+}
+
+impl Record {
+    #[inline(always)]
+    fn claim(&self, start: usize) -> Option<Claim> {
+        match self.extent.load(Acquire) {
+            0 => None,
+            extent => Some(Claim {
+                range: Range {
+                    start,
+                    end: start + (extent >> 3) as usize,
+                },
+                tenure: TENURES[extent as usize & 7],
+                token: self.token.load(Relaxed),
+                // SAFETY: a `&'static At` is stored before any extent, and nothing else ever is.
+                at: unsafe { &*self.at.load(Relaxed) },
+            }),
+        }
+    }
+}
 
 impl Claim {
+    #[inline(always)]
+    pub fn manual(range: Range, at: &'static At) -> Self {
+        Self {
+            range,
+            tenure: Tenure::Manual,
+            token: 0,
+            at,
+        }
+    }
+
     /// The claim that starts in the granule of `address`. Its start is that of the granule.
     #[inline(always)]
     pub fn starting_at(address: usize) -> Option<Self> {
-        let record = RECORDS.find(address / GRANULE)?;
-        let (extent, start) = (record.extent.load(Acquire), address / GRANULE * GRANULE);
-        (extent != 0).then(|| Self {
-            range: Range {
-                start,
-                end: start + (extent >> 3) as usize,
-            },
-            tenure: TENURES[extent as usize & 7],
-            token: record.token.load(Relaxed),
-            // SAFETY: a `&'static At` is stored before any extent, and nothing else ever is.
-            at: unsafe { &*record.at.load(Relaxed) },
-        })
+        match PAGES.find(address) {
+            Some(page) => page.claim(address & !(GRANULE - 1)),
+            None => None,
+        }
+    }
+
+    /// Whether the claim of the cell that has this `token` starts in the granule of `address`.
+    #[inline(always)]
+    pub fn is_cell_at(address: usize, token: u64) -> bool {
+        let Some(records) = RECORDS.find(address) else {
+            return false;
+        };
+        let record = &records[address % PAGE / GRANULE];
+        record.extent.load(Acquire) & 7 == Tenure::Cell as u64
+            && record.token.load(Relaxed) == token
     }
 
     /// The innermost claim that covers `address`.
     pub fn covering(address: usize) -> Option<Self> {
         const DEEPEST_NESTING: usize = 6;
-        let covers = |start| Self::starting_at(start).filter(|claim| address < claim.range.end);
         let mut last = address;
         for _ in 0..DEEPEST_NESTING {
-            let (page, start) = (PAGES.find(last / PAGE)?, last / PAGE * PAGE);
-            let mut starts = page.starts.load(Acquire)
-                & mask(Range {
-                    start,
-                    end: last + 1,
-                });
-            while let Some(bit) = starts.checked_ilog2() {
-                match covers(start + bit as usize * GRANULE) {
-                    None => starts ^= 1 << bit,
-                    found => return found,
-                }
+            if let Some(page) = PAGES.find(last)
+                && let Some(claim) = page.last_covering(last, address)
+            {
+                return Some(claim);
             }
-            last = Some(page.reaching.load(Acquire)).filter(|&it| it != 0)?;
+            last = Some(REACHING.find(last)?.load(Acquire)).filter(|&it| it != 0)?;
         }
         None
     }
@@ -106,42 +235,80 @@ impl Claim {
         Self::covering(self.range.start - 1).filter(|it| it.range.contains(self.range))
     }
 
-    /// The claims that start in the granules of `range`, in order.
-    pub fn all_in(range: Range) -> impl Iterator<Item = Self> {
-        let starts = range.pieces(PAGE).flat_map(|page| {
-            let starts = PAGES
-                .find(page.start / PAGE)
-                .map_or(0, |it| it.starts.load(Acquire));
-            marked(page.start, starts & mask(page))
-        });
-        starts.filter_map(Self::starting_at)
+    /// The first claim that starts in a granule of `range`.
+    #[inline(always)]
+    pub fn first_in(mut range: Range) -> Option<Self> {
+        while let Some((page, start)) = first_start(range) {
+            match page.claim(start) {
+                None => range.start = start + GRANULE,
+                found => return found,
+            }
+        }
+        None
+    }
+
+    /// Dissolves the claims that start in the granules of `range`.
+    #[inline(always)]
+    pub fn dissolve_in(mut range: Range) {
+        while let Some((page, start)) = first_start(range) {
+            page.dissolve(start);
+            range.start = start + GRANULE;
+        }
+    }
+
+    /// The same claim, with a token that tells it from all others that its address has had.
+    pub fn identified(self) -> Self {
+        static IDENTIFYING: Mutex<()> = Mutex::new(());
+        if self.tenure != Tenure::Manual || self.token != 0 {
+            return self;
+        }
+        let _one_at_a_time = IDENTIFYING.lock();
+        match Self::starting_at(self.range.start) {
+            Some(claim) if claim.tenure == Tenure::Manual && claim.token == 0 => {
+                let token = Current::get().unique();
+                let claim = Self { token, ..claim };
+                claim.record();
+                claim
+            }
+            claim => claim.unwrap_or(self),
+        }
+    }
+
+    /// Records a new claim of manual memory, at whose first granule there is no other.
+    #[inline(always)]
+    pub fn record_manual(range: Range, at: &'static At) {
+        let len = range.end - (range.start & !(GRANULE - 1));
+        match (Sort { at, len }).number() {
+            Some(number) => PAGES.get(range.start).set_head(range.start, number),
+            None => Self::manual(range, at).record(),
+        }
     }
 
     pub fn record(self) {
         let Range { start, end } = self.range;
-        let record = RECORDS.get(start / GRANULE);
+        let (record, extent) = (record_at(start), (end - (start & !(GRANULE - 1))) as u64);
         record.token.store(self.token, Relaxed);
-        record
-            .at
-            .store(std::ptr::from_ref(self.at).cast_mut(), Relaxed);
-        let extent = (end - start / GRANULE * GRANULE) as u64;
-        record
-            .extent
-            .store(extent << 3 | self.tenure as u64, Release);
-        mark(&PAGES.get(start / PAGE).starts, start);
+        record.at.store(self.at as *const At as *mut At, Relaxed);
+        (record.extent).store(extent << 3 | self.tenure as u64, Release);
+        PAGES.get(start).set_head(start, RECORDED);
     }
 
     /// Makes it the claim that is found from the pages that start in `part` of it.
+    #[inline(always)]
     pub fn reach(self, part: Range) {
-        for page in part.start.max(self.range.start + 1).div_ceil(PAGE)..part.end.div_ceil(PAGE) {
-            PAGES.get(page).reaching.store(self.range.start, Release);
+        let before = if part.start > self.range.start {
+            part.start - 1
+        } else {
+            self.range.start
+        };
+        let mut page = (before | (PAGE - 1)) + 1;
+        while page < part.end {
+            REACHING.get(page).store(self.range.start, Release);
+            page += PAGE;
         }
     }
 
     pub fn dissolve(self) {
-        RECORDS
-            .get(self.range.start / GRANULE)
-            .extent
-            .store(0, Release);
+        PAGES.get(self.range.start).dissolve(self.range.start);
     }
 }

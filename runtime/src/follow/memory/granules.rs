@@ -5,14 +5,12 @@
 //! histories of a granule's other levels are empty.
 
 use super::plane::Plane;
-use super::range::{GRANULE, Range};
+use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
+use std::mem::transmute;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU8, AtomicU64};
-
-/// The bytes whose granules share a bitmap.
-pub(super) const PAGE: usize = 64 * GRANULE;
+use std::sync::atomic::{AtomicBool, AtomicU8};
 
 // The states. From 1 to 4, one less is the level: the logarithm of the bytes for each history.
 const UNUSED: u8 = 0;
@@ -23,36 +21,94 @@ pub(super) const FREED: u8 = 5;
 pub(super) const CELL: u8 = 6;
 const CHANGING: u8 = 7;
 
+const WHOLE_LEVEL: usize = WHOLE as usize - 1;
+
+struct Page {
+    states: [AtomicU8; GRANULES_PER_PAGE],
+    /// The lines that may have a granule in another state than [`UNUSED`].
+    used: [AtomicBool; PAGE / LINE],
+}
+
+impl Page {
+    #[inline(always)]
+    fn state(&self, address: usize) -> &AtomicU8 {
+        &self.states[address % PAGE / GRANULE]
+    }
+
+    #[inline(always)]
+    fn is_used(&self, address: usize) -> &AtomicBool {
+        &self.used[address % PAGE / LINE]
+    }
+}
+
+// SAFETY: zeros are unused granules.
+static PAGES: Plane<Page> = unsafe { Plane::new() };
+/// At each level, a page has `PAGE >> level` histories.
 // SAFETY: zeros are an empty history.
-pub(super) static SHADOWS: [Plane<Shadow>; 4] = [const { unsafe { Plane::new() } }; 4];
-// SAFETY: zero is a number.
-static STATES: Plane<AtomicU8> = unsafe { Plane::new() };
-/// For each page, the granules that may be in another state than [`UNUSED`].
-// SAFETY: zero is a number.
-static USED: Plane<AtomicU64> = unsafe { Plane::new() };
+static SHADOWS: [Plane<Shadow>; 4] = [const { unsafe { Plane::new() } }; 4];
 
-/// The bits of a page's bitmap for the granules of `range`, which lies in one page.
+/// The history at `offset` in the page whose `first` at `level` this is.
+///
+/// # Safety
+/// That is so.
 #[inline(always)]
-pub(super) fn mask(range: Range) -> u64 {
-    let (first, last) = (range.start / GRANULE % 64, (range.end - 1) / GRANULE % 64);
-    (!0 << first) & (!0 >> (63 - last))
+#[expect(clippy::transmute_ptr_to_ref)]
+unsafe fn nth(first: *const Shadow, level: usize, offset: usize) -> &'static Shadow {
+    // SAFETY: the page has a history for each of its addresses, for good. Unoptimised, `add` and
+    // `&*` would check the pointer.
+    unsafe {
+        transmute((first as usize + (offset >> level) * size_of::<Shadow>()) as *const Shadow)
+    }
 }
 
-/// The addresses of the granules that `bits` stand for in the page of `address`.
-pub(super) fn marked(address: usize, mut bits: u64) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (bits != 0).then(|| bits.trailing_zeros())?;
-        bits &= bits - 1;
-        Some(address / PAGE * PAGE + bit as usize * GRANULE)
+/// The history that starts at `address` at `level`, if there is one and it takes no search.
+#[inline(always)]
+pub(super) fn shadow_at_hand(level: usize, address: usize) -> Option<&'static Shadow> {
+    match SHADOWS[level].at_hand(address, 1 << level) {
+        // SAFETY: the plane has returned both.
+        Some((first, offset)) => Some(unsafe { nth(first, level, offset) }),
+        None => None,
+    }
+}
+
+/// The history of `address` at `level`.
+#[inline(always)]
+pub(super) fn shadow(level: usize, address: usize) -> &'static Shadow {
+    let first = SHADOWS[level].first_of(address, PAGE >> level);
+    // SAFETY: the plane has returned it.
+    unsafe { nth(first, level, address % PAGE) }
+}
+
+/// The state of the granule of `address`.
+#[inline(always)]
+pub(super) fn state_of(address: usize) -> &'static AtomicU8 {
+    PAGES.get(address).state(address)
+}
+
+/// Readies the granule of `address` for an access at `level`. Says whether that is its level now.
+#[cold]
+pub(super) fn settle_at(level: usize, address: usize) -> bool {
+    let end = address + (1 << level);
+    Piece::of(Range {
+        start: address,
+        end,
     })
+    .settle() as usize
+        == level + 1
 }
 
-/// Sets the bit of the granule at `address` in its page's `bitmap`.
+/// Undoes an access to `shadow`. Its granule was split meanwhile, perhaps without that access.
+#[cold]
+pub(super) fn abandon(shadow: &Shadow) {
+    shadow.set(Shadow::new());
+}
+
+/// Whether the granule of `address` is [`FREED`].
 #[inline(always)]
-pub(super) fn mark(bitmap: &AtomicU64, address: usize) {
-    let bit = 1 << (address / GRANULE % 64);
-    if bitmap.load(Relaxed) & bit == 0 {
-        bitmap.fetch_or(bit, SeqCst);
+pub(crate) fn is_freed(address: usize) -> bool {
+    match PAGES.find(address) {
+        Some(page) => page.state(address).load(Relaxed) == FREED,
+        None => false,
     }
 }
 
@@ -69,18 +125,14 @@ impl Piece {
     pub fn of(range: Range) -> Self {
         Self {
             range: range.first(GRANULE),
-            state: STATES.get(range.start / GRANULE),
+            state: state_of(range.start),
         }
     }
 
     /// The whole granule at `address`.
     #[inline(always)]
     pub fn at(address: usize) -> Self {
-        let start = address / GRANULE * GRANULE;
-        Self::of(Range {
-            start,
-            end: start + GRANULE,
-        })
+        Self::of(Range::granule(address))
     }
 
     #[inline(always)]
@@ -113,16 +165,23 @@ impl Piece {
             {
                 std::thread::yield_now();
             } else if state == UNUSED {
-                mark(USED.get(self.range.start / PAGE), self.range.start);
+                self.mark_used();
+                return wanted;
             } else {
                 self.split(state, wanted);
             }
         }
     }
 
+    #[inline(always)]
+    fn mark_used(self) {
+        let address = self.range.start;
+        PAGES.get(address).is_used(address).store(true, Relaxed);
+    }
+
     #[cold]
     fn split(self, old: u8, new: u8) {
-        for range in Self::at(self.range.start).range.pieces(1 << (old - 1)) {
+        for range in self.range.granules().pieces(1 << (old - 1)) {
             let piece = Self { range, ..self };
             for coarse in piece.shadows(old) {
                 piece.shadows(new).for_each(|fine| fine.set(coarse.clone()));
@@ -134,80 +193,153 @@ impl Piece {
 
     /// Its histories in `state`.
     #[inline(always)]
-    pub fn shadows(self, state: u8) -> impl Iterator<Item = &'static Shadow> {
-        let level = usize::from(state.wrapping_sub(1)) % 4;
-        let end = if matches!(state, 1..=4) {
-            self.range.end >> level
-        } else {
-            0
-        };
-        (self.range.start >> level..end).map(move |index| SHADOWS[level].get(index))
-    }
-
-    /// Empties a whole granule's histories, and puts it in the state `new`. Returns the old one.
-    pub fn reset(self, new: u8) -> u8 {
-        let old = self.state.swap(new, SeqCst);
-        self.leave(old, new);
-        old
-    }
-
-    /// As [`reset`](Self::reset), for a granule that no other thread may use now.
-    #[inline(always)]
-    pub fn reset_alone(self, new: u8) {
-        let old = self.state.load(Relaxed);
-        self.state.store(new, Release);
-        self.leave(old, new);
-    }
-
-    #[inline(always)]
-    fn leave(self, old: u8, new: u8) {
-        self.shadows(old).for_each(|it| it.restart(Word::NONE));
-        if old == UNUSED && new != UNUSED {
-            mark(USED.get(self.range.start / PAGE), self.range.start);
+    pub fn shadows(self, state: u8) -> Shadows {
+        match state {
+            1..=WHOLE => Shadows {
+                rest: self.range,
+                level: state as usize - 1,
+            },
+            _ => Shadows {
+                rest: Range::EMPTY,
+                level: 0,
+            },
         }
+    }
+
+    /// Empties a whole granule's histories, and puts it in the state [`CELL`]. Returns whether it
+    /// had been used.
+    pub fn become_cell(self) -> bool {
+        let old = self.state.swap(CELL, SeqCst);
+        self.mark_used();
+        self.empty(old);
+        old != UNUSED
+    }
+
+    /// Empties its histories in the state `old`, which its granule has left.
+    #[inline(never)]
+    fn empty(self, old: u8) {
+        self.shadows(old).for_each(|it| it.restart(Word::NONE));
     }
 
     /// Makes the write `word` all the history of a piece that no other thread may use now.
-    #[inline(always)]
+    #[inline(never)]
     pub fn start_with(self, word: Word) {
-        if self.range.len() == GRANULE && self.state() == UNUSED {
-            self.reset_alone(WHOLE);
+        for shadow in self.shadows(self.settle()) {
+            shadow.restart(word);
         }
-        self.shadows(self.settle()).for_each(|it| it.restart(word));
-    }
-
-    /// Undoes an access in the state `old`. The granule was split meanwhile, perhaps without it.
-    #[cold]
-    pub fn abandon(self, old: u8) {
-        self.shadows(old).for_each(|it| it.set(Shadow::new()));
     }
 
     /// Empties its histories.
+    #[inline(never)]
     pub fn forget(self) {
         match self.state() {
             UNUSED => {}
-            1..=4 if self.range.len() < GRANULE => {
+            1..=WHOLE if self.range.len() < GRANULE => {
                 self.shadows(self.settle())
                     .for_each(|shadow| shadow.set(Shadow::new()));
             }
-            FREED | CELL => self.state.store(UNUSED, Release),
-            _ => Self::at(self.range.start).reset_alone(UNUSED),
+            _ => reset(self.range.granules(), UNUSED, Word::NONE),
         }
     }
 }
 
+/// The histories of a piece.
+pub(super) struct Shadows {
+    rest: Range,
+    level: usize,
+}
+
+impl Iterator for Shadows {
+    type Item = &'static Shadow;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<&'static Shadow> {
+        let address = self.rest.start;
+        if address >= self.rest.end {
+            return None;
+        }
+        self.rest.start += 1 << self.level;
+        Some(shadow(self.level, address))
+    }
+}
+
+/// Puts whole granules of one line, which no other thread may use now, in the state `new`. If that
+/// is [`WHOLE`], the write `word` becomes all their history; otherwise there is no word.
+#[inline(always)]
+fn reset_line(page: &Page, line: Range, new: u8, word: Word) {
+    let mut address = line.start;
+    if new != UNUSED {
+        page.is_used(address).store(true, Relaxed);
+    }
+    while address < line.end {
+        let state = page.state(address);
+        let old = state.load(Relaxed);
+        // Whoever finds a history emptied must find the new state too.
+        if old != new {
+            state.store(new, Release);
+        }
+        if old != UNUSED && old < WHOLE {
+            Piece::at(address).empty(old);
+        }
+        if old == WHOLE || new == WHOLE {
+            shadow(WHOLE_LEVEL, address).restart(word);
+        }
+        address += GRANULE;
+    }
+}
+
+#[inline(always)]
+fn reset(mut granules: Range, new: u8, word: Word) {
+    while granules.start < granules.end {
+        let line = granules.first(LINE);
+        reset_line(PAGES.get(line.start), line, new, word);
+        granules.start = line.end;
+    }
+}
+
+/// Empties the histories of the granules that `range` touches, and makes them [`FREED`].
+#[inline(always)]
+pub(super) fn mark_freed(range: Range) {
+    reset(range.granules(), FREED, Word::NONE);
+}
+
+/// Undoes [`mark_freed`].
+#[inline(always)]
+pub(super) fn unmark_freed(range: Range) {
+    reset(range.granules(), UNUSED, Word::NONE);
+}
+
+/// Makes the write `word` all the history of `range`, which starts a granule and holds no cell.
+#[inline(always)]
+pub(super) fn start_with(range: Range, word: Word) {
+    let [_, whole, tail] = range.split();
+    reset(whole, WHOLE, word);
+    if tail.start < tail.end {
+        Piece::of(tail).start_with(word);
+    }
+}
+
 /// Empties the histories of `range`.
-pub(super) fn forget(range: Range) {
-    for page in range.pieces(PAGE) {
-        let Some(used) = USED.find(page.start / PAGE) else {
+pub(super) fn forget(mut range: Range) {
+    while range.start < range.end {
+        let Some(page) = PAGES.find(range.start) else {
+            range.start = range.first(PAGE).end;
             continue;
         };
-        let bits = used.load(Relaxed) & mask(page);
-        for address in marked(page.start, bits) {
-            Piece::of(page.from(address.max(page.start))).forget();
+        let line = range.first(LINE);
+        range.start = line.end;
+        if !page.is_used(line.start).load(Relaxed) {
+            continue;
+        } else if line.len() == LINE {
+            page.is_used(line.start).swap(false, SeqCst);
         }
-        if bits != 0 && page.len() == PAGE {
-            used.store(0, Relaxed);
+        let [head, whole, tail] = line.split();
+        reset_line(page, whole, UNUSED, Word::NONE);
+        if head.start < head.end {
+            Piece::of(head).forget();
+        }
+        if tail.start < tail.end {
+            Piece::of(tail).forget();
         }
     }
 }

@@ -15,7 +15,7 @@ use std::hash::BuildHasher;
 
 /// Forgets all that is known about `range`.
 pub(crate) fn erase(range: Range) {
-    Claim::all_in(range).for_each(Claim::dissolve);
+    Claim::dissolve_in(range);
     granules::forget(range);
     forget_long_accesses();
 }
@@ -23,17 +23,17 @@ pub(crate) fn erase(range: Range) {
 /// As [`erase`], but the cells in `range` are alive. Calls `between` with each range between them.
 fn erase_around_cells(range: Range, mut between: impl FnMut(Range)) {
     let mut rest = range;
-    for claim in Claim::all_in(range) {
-        if claim.range.start + GRANULE <= rest.start {
-            continue;
-        } else if claim.tenure == Tenure::Cell && range.contains(claim.range) {
+    let mut unseen = range;
+    while let Some(claim) = Claim::first_in(unseen) {
+        unseen.start = claim.range.start + GRANULE;
+        if claim.tenure == Tenure::Cell && range.contains(claim.range) {
             let gap = Range {
                 end: claim.range.start,
                 ..rest
             };
             granules::forget(gap);
             between(gap);
-            rest.start = claim.range.end;
+            (rest.start, unseen.start) = (claim.range.end, claim.range.end);
         } else {
             claim.dissolve();
         }
@@ -99,7 +99,7 @@ impl Lender {
 
 /// A raw pointer is made into `range`.
 pub(crate) fn borrow(range: Range, lender: Lender, at: &'static At) {
-    if range.is_empty() || access::is_freed(range.start) {
+    if range.is_empty() || granules::is_freed(range.start) {
         return;
     }
     let thread = &mut Current::get();
@@ -137,7 +137,7 @@ fn lend(outer: Claim, range: Range) {
         let claim = Claim {
             range,
             tenure,
-            ..outer
+            ..outer.identified()
         };
         claim.reach(range);
         claim.record();
@@ -146,20 +146,22 @@ fn lend(outer: Claim, range: Range) {
 
 /// `range` is a static.
 pub(crate) fn settle_static(range: Range, at: &'static At) {
-    let claim = Claim {
-        range,
-        tenure: Tenure::Static,
-        token: 0,
-        at,
-    };
-    // Small statics share a granule, and with it a claim.
-    if Claim::starting_at(range.start)
-        .is_none_or(|known| known.tenure != Tenure::Static || known.range.end < range.end)
-        && !range.is_empty()
-    {
+    if !is_settled_static(range) && !range.is_empty() {
+        let claim = Claim {
+            range,
+            tenure: Tenure::Static,
+            token: 0,
+            at,
+        };
         claim.reach(range);
         claim.record();
     }
+}
+
+/// Whether [`settle_static`] has nothing left to do. Small statics share a granule and its claim.
+pub(crate) fn is_settled_static(range: Range) -> bool {
+    matches!(Claim::starting_at(range.start),
+        Some(Claim { tenure: Tenure::Static, range: known, .. }) if known.end >= range.end)
 }
 
 /// `buffer` is owned by the `Box` or `Vec` at `owner`.
@@ -169,7 +171,7 @@ pub(crate) fn hold(buffer: Range, owner: Range, at: &'static At) {
         return borrow(buffer, Lender::Shared, at);
     };
     // Tokens and addresses both come close together, so they must be mixed well.
-    let token = FxBuildHasher.hash_one((around.token, owner.start));
+    let token = FxBuildHasher.hash_one((around.identified().token, owner.start));
     let is_held = || held(buffer).is_some_and(|claim| claim.token == token);
     if !is_held() {
         let _one_at_a_time = HOLDING.lock();
@@ -204,34 +206,57 @@ pub(crate) fn is_held(buffer: Range) -> bool {
 }
 
 /// The program takes charge of `range`. If it `has_value`, that is a write.
+#[inline]
 pub(crate) fn allocate(range: Range, has_value: bool, at: &'static At) {
-    let thread = &mut Current::get();
-    let word = thread.word(at.site);
-    begin(Claim {
-        range,
-        tenure: Tenure::Manual,
-        token: word.bits(),
-        at,
-    });
+    if range.is_empty() {
+        return;
+    } else if has_value && range.start & (GRANULE - 1) == 0 && Claim::first_in(range).is_none() {
+        granules::start_with(range, Current::get().word(at.site));
+        forget_long_accesses();
+        Claim::manual(range, at).reach(range);
+    } else {
+        clear_for(Claim::manual(range, at), has_value);
+    }
+    Claim::record_manual(range, at);
+}
+
+/// The slow way to ready memory for [`allocate`]. If it `has_value`, that may hold cells.
+fn clear_for(claim: Claim, has_value: bool) {
+    let range = claim.range;
     if has_value {
+        let word = Current::get().word(claim.at.site);
+        erase_around_cells(range, |gap| claim.reach(gap));
         let pieces = range.pieces(GRANULE);
         pieces.for_each(|piece| Piece::of(piece).start_with(word));
+    } else {
+        erase(range);
+        claim.reach(range);
     }
 }
 
 /// Checks the write that a free of `range` is.
+#[inline(always)]
 pub(crate) fn check_free(range: Range, at: &'static At) {
-    access::run(Deed {
-        access: Access::new(Write, at.site, &at.label),
-        range,
-        frees: true,
-    });
+    if !access::is_repeat(range, Write) {
+        access::run(Deed {
+            access: Access::new(Write, at.site, &at.label),
+            range,
+            frees: true,
+        });
+    }
 }
 
 /// Where the program took charge of the memory that starts at `address`.
+#[inline]
 pub(crate) fn allocation(address: usize) -> Option<&'static At> {
-    let claim = Claim::starting_at(address).filter(|it| it.tenure == Tenure::Manual)?;
-    Some(claim.at)
+    match Claim::starting_at(address) {
+        Some(Claim {
+            tenure: Tenure::Manual,
+            at,
+            ..
+        }) => Some(at),
+        _ => None,
+    }
 }
 
 /// `range` has an owner again, which will free it unseen.

@@ -6,6 +6,7 @@
 //! only where a claim vouches for the memory.
 
 mod access;
+mod arena;
 pub(super) mod cells;
 mod claims;
 mod granules;
@@ -13,8 +14,10 @@ pub(super) mod lives;
 mod plane;
 mod quarantine;
 mod range;
+mod sorts;
 mod verdict;
 
-pub(super) use access::{check, is_freed, is_repeat, is_repeat_of};
+pub(super) use access::{check, is_repeat, is_repeat_of, passes};
+pub(super) use granules::is_freed;
 pub(super) use quarantine::Block;
 pub use range::Range;

@@ -1,83 +1,173 @@
-//! A sparse array with an item for every index.
+//! Sparse tables with an item for each page of addresses.
 
-use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
-use std::sync::atomic::AtomicPtr;
-use std::sync::atomic::Ordering::{AcqRel, Acquire};
+use super::arena::{self, Arena};
+use super::range::PAGE;
+use parking_lot::Mutex;
+use std::alloc::Layout;
+use std::cell::UnsafeCell;
+use std::marker::PhantomData;
+use std::mem::{MaybeUninit, transmute};
+use std::ptr::{null, null_mut};
+use std::sync::atomic::Ordering::{Acquire, Release};
+use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-const CHUNK_BITS: u32 = 17;
-const CHUNK_MASK: usize = (1 << CHUNK_BITS) - 1;
-const LIST_MASK: usize = (1 << 14) - 1;
+const ENTRIES: usize = 1 << 18;
 
-/// Items start as zeros, and are never freed. The system commits a page when it is first written.
-pub(super) struct Plane<T> {
-    /// Lists of chunks, by the low bits of their numbers. Nearly all have one chunk at most.
-    lists: [AtomicPtr<Chunk<T>>; LIST_MASK + 1],
+/// Finds the items of a page by the low bits of its number. They start as zeros, and are never freed.
+// The compiler would check each entry of a static that it could see into.
+#[repr(transparent)]
+pub(super) struct Plane<T>(UnsafeCell<MaybeUninit<Table>>, PhantomData<T>);
+
+// SAFETY: an entry's pointer is written once, before its end. The items are only shared.
+unsafe impl<T: Sync> Sync for Plane<T> {}
+
+/// An entry is an element of each array.
+struct Table {
+    /// The end of the page. 0 is that of the last, which no program has.
+    ends: [AtomicUsize; ENTRIES],
+    items: [UnsafeCell<*mut u8>; ENTRIES],
+    /// The pages whose entry here was taken.
+    overflow: AtomicPtr<Table>,
 }
 
-#[repr(C)]
-struct Chunk<T> {
-    number: usize,
-    next: AtomicPtr<Self>,
-    items: [T; CHUNK_MASK + 1],
-}
-
-impl<T: Sync> Plane<T> {
+// In an unoptimised build, `&*` would check the pointer at every use.
+#[expect(clippy::transmute_ptr_to_ref)]
+impl<T> Plane<T> {
     /// # Safety
     /// All zeros must be a valid `T`.
     pub const unsafe fn new() -> Self {
-        Self {
-            lists: [const { AtomicPtr::new(std::ptr::null_mut()) }; LIST_MASK + 1],
-        }
-    }
-
-    /// The item at `index`, or `None` if it has never been used.
-    #[inline(always)]
-    pub fn find(&self, index: usize) -> Option<&T> {
-        let number = index >> CHUNK_BITS;
-        let mut chunk = self.lists[number & LIST_MASK].load(Acquire);
-        while chunk as usize != 0 {
-            // SAFETY: a chunk is complete before it is listed, and stays for good.
-            unsafe {
-                if (*chunk).number == number {
-                    return Some(&(*chunk).items[index & CHUNK_MASK]);
-                }
-                chunk = (*chunk).next.load(Acquire);
-            }
-        }
-        None
+        Self(UnsafeCell::new(MaybeUninit::zeroed()), PhantomData)
     }
 
     #[inline(always)]
-    pub fn get(&self, index: usize) -> &T {
-        match self.find(index) {
-            Some(item) => item,
-            None => self.add(index),
+    fn table(&self) -> &Table {
+        // SAFETY: the wrappers are transparent, and zeros are an empty table.
+        unsafe { transmute(self as *const Self as *const Table) }
+    }
+
+    /// The first item for the page of `address` and the offset in that page, unless they take a
+    /// search or `address` is not a multiple of `align`.
+    #[inline(always)]
+    pub fn at_hand(&self, address: usize, align: usize) -> Option<(*const T, usize)> {
+        let (table, entry) = (self.table(), address / PAGE % ENTRIES);
+        let offset = address
+            .wrapping_sub(table.ends[entry].load(Acquire))
+            .wrapping_add(PAGE);
+        if offset & !(PAGE - align) != 0 {
+            return None;
+        }
+        // SAFETY: the end shows that the pointer has been written. The cell is transparent.
+        Some((
+            unsafe { *(&raw const table.items[entry] as *const *const T) },
+            offset,
+        ))
+    }
+
+    /// The item for the page of `address`, if it has been used.
+    #[inline(always)]
+    pub fn find(&self, address: usize) -> Option<&T> {
+        let item = match self.at_hand(address, 1) {
+            Some((item, _)) => item,
+            None => self.table().search(address) as *const T,
+        };
+        // SAFETY: it is null, or points to an item, which stays for good.
+        unsafe { transmute(item) }
+    }
+
+    /// The item for the page of `address`.
+    #[inline(always)]
+    pub fn get(&self, address: usize) -> &T {
+        // SAFETY: it points to an item, which stays for good.
+        unsafe { transmute(self.first_of(address, 1)) }
+    }
+
+    /// The first of the `count` items for the page of `address`. Every page has the same count.
+    #[inline(always)]
+    pub fn first_of(&self, address: usize, count: usize) -> *const T {
+        match self.at_hand(address, 1) {
+            Some((first, _)) => first,
+            None => self
+                .table()
+                .search_or_add(address, Layout::new::<T>(), count) as *const T,
+        }
+    }
+}
+
+impl Table {
+    #[cold]
+    fn search(&self, address: usize) -> *const u8 {
+        let entry = address / PAGE % ENTRIES;
+        match self.ends[entry].load(Acquire) {
+            0 => null(),
+            // SAFETY: the end shows that the pointer has been written.
+            end if end == end_of_page(address) => unsafe { *self.items[entry].get() },
+            _ => self.overflow().map_or(null(), |it| it.search(address)),
         }
     }
 
     #[cold]
-    fn add(&self, index: usize) -> &T {
-        let (number, layout) = (index >> CHUNK_BITS, Layout::new::<Chunk<T>>());
-        let list = &self.lists[number & LIST_MASK];
-        // SAFETY: the layout is not empty, zeros are a valid chunk, and until it is listed this
-        // thread has the only pointer. The program's own allocator is not to see these.
-        unsafe {
-            let chunk = System.alloc_zeroed(layout).cast::<Chunk<T>>();
-            if chunk.is_null() {
-                handle_alloc_error(layout);
-            }
-            (*chunk).number = number;
-            loop {
-                let first = list.load(Acquire);
-                if let Some(item) = self.find(index) {
-                    System.dealloc(chunk.cast(), layout);
-                    return item;
-                }
-                (*chunk).next = AtomicPtr::new(first);
-                if list.compare_exchange(first, chunk, AcqRel, Acquire).is_ok() {
-                    return &(*chunk).items[index & CHUNK_MASK];
-                }
-            }
+    fn search_or_add(&self, address: usize, item: Layout, count: usize) -> *const u8 {
+        match self.search(address) {
+            items if items.is_null() => self.add(
+                address,
+                item.repeat_packed(count).expect("a page has few items"),
+            ),
+            items => items,
         }
+    }
+
+    fn add(&self, address: usize, layout: Layout) -> *const u8 {
+        /// Page faults are slow, so there are several. Pages that share an entry share an arena,
+        /// whose lock makes changes to that entry take turns.
+        static ARENAS: [Mutex<Arena>; 8] = [const { Mutex::new(Arena::EMPTY) }; 8];
+        let (entry, end, mut table) = (address / PAGE % ENTRIES, end_of_page(address), self);
+        // Allocators give each thread a range of its own, whose start has many trailing zeros.
+        let mut arena = ARENAS[((entry >> 14) ^ (entry >> 9)) % ARENAS.len()].lock();
+        loop {
+            // SAFETY: nobody reads the pointer of an entry with no end.
+            unsafe {
+                if table.ends[entry].load(Acquire) == 0 {
+                    *table.items[entry].get() = arena.take(layout);
+                    table.ends[entry].store(end, Release);
+                }
+                if table.ends[entry].load(Acquire) == end {
+                    return *table.items[entry].get();
+                }
+            }
+            if table.overflow().is_none() {
+                // If another arena's holder comes first, only addresses are wasted.
+                let new = arena::reserve(Layout::new::<Self>()).cast();
+                let _ = (table.overflow).compare_exchange(null_mut(), new, Release, Acquire);
+            }
+            table = table.overflow().expect("it has been added");
+        }
+    }
+
+    fn overflow(&self) -> Option<&Self> {
+        // SAFETY: zeros are an empty table, and a table stays for good.
+        unsafe { self.overflow.load(Acquire).as_ref() }
+    }
+}
+
+fn end_of_page(address: usize) -> usize {
+    (address | (PAGE - 1)).wrapping_add(1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn pages_that_share_an_entry_have_items_of_their_own() {
+        // SAFETY: zero is a number.
+        static PLANE: Plane<AtomicUsize> = unsafe { Plane::new() };
+        let addresses = [0, 1, 2].map(|it| it * ENTRIES * PAGE + 8);
+        for address in addresses {
+            assert!(PLANE.find(address).is_none());
+            assert_eq!(PLANE.get(address).swap(address, Release), 0);
+        }
+        let found = addresses.map(|it| PLANE.find(it + 1).map(|it| it.load(Acquire)));
+        assert_eq!(found, addresses.map(Some));
+        assert!(PLANE.at_hand(8, 8).is_some() && PLANE.at_hand(12, 8).is_none());
     }
 }

@@ -2,15 +2,17 @@
 //!
 //! Only these count as freed. Any other address may have been allocated again, unseen.
 
-use super::granules::{self, FREED, Piece};
-use super::lives;
-use super::range::{GRANULE, Range};
-use crate::execution::{Current, Spin};
+use super::access::forget_long_accesses;
+use super::claims::Claim;
+use super::granules;
+use super::range::Range;
+use crate::execution::{Current, Spin, SpinGuard};
 use crate::follow::at::At;
 use crate::shadow::Word;
 use std::alloc::{Layout, dealloc};
-use std::mem::{replace, take};
+use std::mem::replace;
 
+const WARD_COUNT: usize = 64;
 /// A batch is full at either of these.
 const BATCH_BLOCKS: usize = 512;
 const BATCH_BYTES: usize = 512 << 10;
@@ -29,25 +31,56 @@ unsafe impl Send for Block {}
 // SAFETY: as above.
 unsafe impl Sync for Block {}
 
-/// The blocks of the threads that share a ward. When the newer batch is full, the older one goes.
+/// The blocks of the threads that share a ward. When the newer batch is full, each moves down.
 struct Batches {
     newer: Vec<Block>,
     newer_bytes: usize,
     older: Vec<Block>,
+    /// These have served their time. An allocation may take one, which spares the allocator both
+    /// calls.
+    spent: Vec<Block>,
 }
 
 #[repr(align(128))]
 struct Ward(Spin<Batches>);
 
-static WARDS: [Ward; 64] = [const {
+static WARDS: [Ward; WARD_COUNT] = [const {
     Ward(Spin::new(Batches {
         newer: Vec::new(),
         newer_bytes: 0,
         older: Vec::new(),
+        spent: Vec::new(),
     }))
-}; 64];
+}; WARD_COUNT];
+
+#[inline(always)]
+fn own_ward() -> SpinGuard<'static, Batches> {
+    let thread = &mut Current::get();
+    WARDS[thread.epoch().slot as usize % WARD_COUNT]
+        .0
+        .lock_as(thread)
+}
 
 impl Block {
+    /// A block of `layout` that has left quarantine, if there is one at hand. The caller owns it,
+    /// and must give all of it a new history.
+    #[inline]
+    pub fn reuse(layout: Layout) -> Option<*mut u8> {
+        let block = own_ward().spent.pop()?;
+        if block.layout == layout {
+            return Some(block.start);
+        }
+        block.release();
+        None
+    }
+
+    /// Gives the allocator a block that a ward has let go of.
+    fn release(self) {
+        granules::unmark_freed(self.range());
+        // SAFETY: the ward owned it.
+        unsafe { dealloc(self.start, self.layout) };
+    }
+
     #[inline(always)]
     pub fn range(&self) -> Range {
         Range::new(self.start, self.layout.size())
@@ -72,28 +105,28 @@ impl Block {
     ///
     /// # Safety
     /// Unless it is in quarantine, the caller owns the block.
+    #[inline]
     pub unsafe fn quarantine(self) {
         let range = self.range();
-        if Piece::at(range.start).state() == FREED && Self::covering(range.start).is_some() {
+        if granules::is_freed(range.start) && Self::covering(range.start).is_some() {
             return;
         }
-        lives::erase(range);
+        Claim::dissolve_in(range);
+        forget_long_accesses();
         // It is listed before it is marked, so that whoever sees the mark finds it.
-        let thread = &mut Current::get();
-        let ward = &WARDS[thread.epoch().slot as usize % WARDS.len()];
-        let mut batches = ward.0.lock_as(thread);
+        let mut batches = own_ward();
         batches.newer.push(self);
         batches.newer_bytes += range.len();
         let is_full = batches.newer.len() >= BATCH_BLOCKS || batches.newer_bytes >= BATCH_BYTES;
-        let leaving = is_full.then(|| batches.turn_over());
+        let leaving = if is_full {
+            Some(batches.turn_over())
+        } else {
+            None
+        };
         drop(batches);
-        for piece in range.pieces(GRANULE) {
-            Piece::at(piece.start).reset_alone(FREED);
-        }
-        for block in leaving.into_iter().flatten() {
-            granules::forget(block.range());
-            // SAFETY: the ward owned the block, and has let go of it.
-            unsafe { dealloc(block.start, block.layout) };
+        granules::mark_freed(range);
+        if let Some(leaving) = leaving {
+            leaving.into_iter().for_each(Self::release);
         }
     }
 }
@@ -102,6 +135,7 @@ impl Batches {
     /// Starts a new batch, and returns the one that makes room for it.
     fn turn_over(&mut self) -> Vec<Block> {
         self.newer_bytes = 0;
-        replace(&mut self.older, take(&mut self.newer))
+        let full = replace(&mut self.newer, Vec::with_capacity(BATCH_BLOCKS));
+        replace(&mut self.spent, replace(&mut self.older, full))
     }
 }

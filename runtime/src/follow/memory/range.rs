@@ -2,6 +2,11 @@
 
 /// The bytes that share a state, and at best a history.
 pub(super) const GRANULE: usize = 8;
+/// The bytes whose granules a search can skip together.
+pub(super) const LINE: usize = 64 * GRANULE;
+/// The bytes whose histories are found together.
+pub(super) const PAGE: usize = 4096;
+pub(super) const GRANULES_PER_PAGE: usize = PAGE / GRANULE;
 
 /// The addresses from `start` on, up to `end`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -43,7 +48,43 @@ impl Range {
         self.start <= other.start && other.end <= self.end
     }
 
+    /// The granules that it touches.
+    #[inline(always)]
+    pub(super) fn granules(self) -> Self {
+        Self {
+            start: self.start & !(GRANULE - 1),
+            end: (self.end + GRANULE - 1) & !(GRANULE - 1),
+        }
+    }
+
+    /// The granule of `address`.
+    #[inline(always)]
+    pub(super) fn granule(address: usize) -> Self {
+        let start = address & !(GRANULE - 1);
+        Self {
+            start,
+            end: start + GRANULE,
+        }
+    }
+
+    /// Its whole granules, with what lies before and after them.
+    #[inline(always)]
+    pub(super) fn split(self) -> [Self; 3] {
+        let start = if self.start & (GRANULE - 1) == 0 {
+            self.start
+        } else {
+            self.first(GRANULE).end
+        };
+        let end = start + (self.end - start) / GRANULE * GRANULE;
+        [
+            Self { end: start, ..self },
+            Self { start, end },
+            self.from(end),
+        ]
+    }
+
     /// What is left of it from `start` on.
+    #[inline(always)]
     pub(super) fn from(self, start: usize) -> Self {
         Self { start, ..self }
     }
@@ -51,9 +92,10 @@ impl Range {
     /// Its part of the aligned block of `size` bytes in which it starts.
     #[inline(always)]
     pub(super) fn first(self, size: usize) -> Self {
+        let end = (self.start | (size - 1)) + 1;
         Self {
             start: self.start,
-            end: self.end.min((self.start | (size - 1)) + 1),
+            end: if end < self.end { end } else { self.end },
         }
     }
 
