@@ -2,22 +2,31 @@
 
 use crate::leaks::Leaks;
 use crate::storage::Storage;
-use racewatch::model::End;
+use racewatch::model::{Crew, End};
 use std::any::Any;
 use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::rc::Rc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-/// The payload of the panic that failed a model, if one did.
-pub(crate) type Failure = Arc<Mutex<Option<Box<dyn Any + Send>>>>;
+/// What the iterations of one model share.
+#[derive(Default)]
+pub(crate) struct Model {
+    pub crew: Crew,
+    pub iterations: AtomicUsize,
+    /// The payload of the panic that failed it, if one did.
+    pub failure: Mutex<Option<Box<dyn Any + Send>>>,
+}
 
 pub(crate) struct Iteration {
     pub statics: Storage,
     pub leaks: Leaks,
     /// The spawned threads that it has yet to wait for.
     pub threads: Mutex<Vec<End>>,
-    failure: Failure,
+    /// How many threads it has started.
+    pub started: AtomicUsize,
+    pub model: Arc<Model>,
 }
 
 /// A thread of a model.
@@ -49,12 +58,14 @@ impl Member {
 impl Iteration {
     /// Runs a model's `body`, waits for its threads, and checks for leaks.
     #[track_caller]
-    pub fn run(body: &dyn Fn(), failure: &Failure) {
+    pub fn run(body: &dyn Fn(), model: &Arc<Model>) {
+        model.iterations.fetch_add(1, Relaxed);
         let this = Arc::new(Self {
             statics: Storage::default(),
             leaks: Leaks::default(),
             threads: Mutex::default(),
-            failure: failure.clone(),
+            started: AtomicUsize::new(0),
+            model: model.clone(),
         });
         this.as_member(body);
         this.await_threads();
@@ -87,7 +98,7 @@ impl Iteration {
         }));
         result.unwrap_or_else(|payload| {
             if racewatch::model::fail(&*payload) {
-                *self.failure.lock().unwrap() = Some(payload);
+                *self.model.failure.lock().unwrap() = Some(payload);
             }
             resume_unwind(Box::new("the model has failed"))
         })

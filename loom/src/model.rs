@@ -1,12 +1,12 @@
 //! Running a model.
 
-use crate::iteration::{Failure, Iteration};
+use crate::iteration::{Iteration, Model};
 use racewatch::Kind;
 use racewatch::model::Bounds;
 use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 const DEFAULT_BRANCHES: usize = 1_000;
@@ -87,19 +87,17 @@ impl Builder {
             time: self.max_duration,
             steps: branches.saturating_mul(STEPS_PER_BRANCH),
         };
-        let (failure, count) = (Failure::default(), Arc::new(AtomicUsize::new(0)));
-        let theirs = (failure.clone(), count.clone());
-        let outcome = racewatch::model::run(bounds, move || {
-            theirs.1.fetch_add(1, Relaxed);
-            Iteration::run(&body, &theirs.0);
-        });
+        let model = Arc::<Model>::default();
+        let theirs = model.clone();
+        let outcome = racewatch::model::run(bounds, move || Iteration::run(&body, &theirs));
+        model.crew.dismiss();
         if self.log {
-            eprintln!("schedules run: {}", count.load(Relaxed));
+            eprintln!("schedules run: {}", model.iterations.load(Relaxed));
         }
         let Some(finding) = outcome.findings().first() else {
             return;
         };
-        let payload = failure.lock().unwrap().take();
+        let payload = model.failure.lock().unwrap().take();
         // A test may expect a panic that has loom's own words in it.
         let words = match (finding.kind(), payload) {
             (Kind::Panic, Some(payload)) => std::panic::resume_unwind(payload),

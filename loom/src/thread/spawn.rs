@@ -1,11 +1,14 @@
 use super::Thread;
-use crate::iteration::Member;
+use crate::iteration::{Iteration, Member};
 use racewatch::model::{End, result_of_stopped};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, Mutex};
 use std::{fmt, io};
 
 /// std's default, below which no stack is made: loom's own are far smaller than a real thread needs.
 const LEAST_STACK: usize = 2 << 20;
+/// An iteration's first so many threads run on the model's crew.
+const CREW: usize = 16;
 
 /// A checked [`std::thread::JoinHandle`]. The model waits for the thread even if nobody joins it.
 pub struct JoinHandle<T> {
@@ -51,25 +54,32 @@ impl<F: FnOnce()> Unchecked<F> {
 /// A checked [`std::thread::Builder`].
 #[derive(Debug)]
 #[must_use = "must eventually spawn the thread"]
-pub struct Builder(racewatch::thread::Builder);
+pub struct Builder(
+    /// Absent until an option is set, which takes a new thread.
+    Option<racewatch::thread::Builder>,
+);
 
 impl Builder {
     /// Starts with the defaults.
     #[expect(clippy::new_without_default, reason = "std's has none")]
     pub fn new() -> Self {
-        Self(racewatch::thread::Builder::new())
+        Self(None)
+    }
+
+    fn inner(self) -> racewatch::thread::Builder {
+        self.0.unwrap_or_else(racewatch::thread::Builder::new)
     }
 
     /// Names the thread, in reports too.
     pub fn name(self, name: String) -> Self {
-        Self(self.0.name(name))
+        Self(Some(self.inner().name(name)))
     }
 
     /// Asks for a stack of at least `size` bytes.
     pub fn stack_size(self, size: usize) -> Self {
         // loom documents bytes but gives words, and a test may rely on either.
         let bytes = size.saturating_mul(size_of::<usize>());
-        Self(self.0.stack_size(bytes.max(LEAST_STACK)))
+        Self(Some(self.inner().stack_size(bytes.max(LEAST_STACK))))
     }
 
     /// Starts the thread. All before this happens before it.
@@ -88,14 +98,29 @@ impl Builder {
                 *slot.lock().unwrap() = Some(value);
             });
         });
-        let handle = self.0.spawn(move || main.call())?;
-        let (thread, end) = (handle.thread().clone(), handle.into_end());
-        member.iteration.threads.lock().unwrap().push(end.clone());
+        let (thread, end) = self.start(&member.iteration, Box::new(move || main.call()))?;
         Ok(JoinHandle {
             thread,
             end,
             result,
         })
+    }
+
+    #[track_caller]
+    fn start(
+        self,
+        iteration: &Iteration,
+        main: Box<dyn FnOnce() + Send>,
+    ) -> io::Result<(Thread, End)> {
+        let number = iteration.started.fetch_add(1, Relaxed);
+        let (thread, end) = if self.0.is_none() && number < CREW {
+            iteration.model.crew.spawn(number, main)?
+        } else {
+            let handle = self.inner().spawn(main)?;
+            (handle.thread().clone(), handle.into_end())
+        };
+        iteration.threads.lock().unwrap().push(end.clone());
+        Ok((thread, end))
     }
 }
 

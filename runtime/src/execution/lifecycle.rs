@@ -226,6 +226,11 @@ impl Spawn {
         thread.own().is_ending = true;
         self.ending.lock().returned = Some(thread.epoch());
     }
+
+    /// Ends the thread that [`run`](Self::run) has just run, so that its host can run another.
+    pub fn end_early() {
+        EXITS[0].with(|exit| drop(Exit(Cell::new(exit.0.take()))));
+    }
 }
 
 impl Drop for Spawn {

@@ -1,9 +1,11 @@
 //! What the `loom` package is built on, besides the mirrors. It is not part of the API.
 
+mod crew;
 mod history;
 mod signal;
 
 pub use crate::thread::{End, result_of_stopped};
+pub use crew::Crew;
 pub use history::{History, Loan};
 pub use signal::Signal;
 

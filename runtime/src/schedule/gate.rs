@@ -29,7 +29,7 @@ const PASSED: u8 = 3;
 
 /// Closed at first. It does not use std's `park`, whose token belongs to the user.
 #[derive(Default)]
-pub(super) struct Gate {
+pub(crate) struct Gate {
     state: AtomicU8,
     lock: Mutex<()>,
     condvar: Condvar,

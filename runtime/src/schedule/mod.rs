@@ -30,6 +30,7 @@ pub(crate) use block::{Interrupted, Target, Wait, Waiters, Woken};
 pub(crate) use effect::Stage;
 pub use effect::{effect, info};
 pub(crate) use explorer::{Explorer, Limits};
+pub(crate) use gate::Gate;
 pub(crate) use pass::Pass;
 pub(crate) use plan::Plan;
 pub(crate) use quota::Quota;

@@ -45,7 +45,7 @@ pub struct End {
 }
 
 impl End {
-    pub(super) fn of(spawn: &Spawn) -> Self {
+    pub(crate) fn of(spawn: &Spawn) -> Self {
         Self {
             id: spawn.thread().identity.id,
             ending: spawn.ending().clone(),

@@ -1,4 +1,4 @@
-use crate::execution::{Current, Op, Spin, Token};
+use crate::execution::{Current, Op, Spawn, Spin, Token};
 use crate::report::Site;
 use crate::schedule::{Interrupted, Target, Wait};
 use std::fmt;
@@ -24,6 +24,12 @@ pub fn current() -> Thread {
 }
 
 impl Thread {
+    /// The handle of `spawn`, which will run on `inner`.
+    pub(crate) fn of(inner: std::thread::Thread, spawn: &Spawn) -> Self {
+        let token = spawn.thread().token().clone();
+        Self { inner, token }
+    }
+
     /// The thread's identifier.
     #[must_use]
     pub fn id(&self) -> ThreadId {
