@@ -4,8 +4,12 @@
 use racewatch::sync::{self, MutexGuard, RwLockReadGuard, RwLockWriteGuard};
 use std::sync::{LockResult, TryLockError, TryLockResult};
 
+#[inline(always)]
 pub(super) fn cured<T>(result: LockResult<T>) -> LockResult<T> {
-    result.or_else(|poison| Ok(poison.into_inner()))
+    match result {
+        Err(poison) => Ok(poison.into_inner()),
+        result => result,
+    }
 }
 
 fn cured_attempt<T>(result: TryLockResult<T>) -> TryLockResult<T> {
@@ -40,6 +44,7 @@ macro_rules! lock {
             }
             $(
                 /// Blocks until it has the lock.
+                #[inline(always)]
                 #[track_caller]
                 pub fn $lock(&self) -> LockResult<$guard<'_, T>> {
                     cured(self.0.$lock())

@@ -3,6 +3,7 @@ use loom::cell::Cell;
 use loom::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
 use loom::sync::{Arc, Barrier};
 use loom::thread::{self, Builder, JoinHandle};
+use std::sync::mpsc::Sender;
 
 #[test]
 fn many_scoped_threads_meet_at_a_barrier() {
@@ -54,6 +55,42 @@ fn threads_have_names_and_ids() {
         );
         assert_ne!(current.id(), thread::current().id());
     });
+}
+
+#[test]
+fn the_threads_of_a_schedule_differ_and_serve_the_next_one_too() {
+    let all = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
+    let theirs = all.clone();
+    loom::model(move || {
+        let count = Arc::new(AtomicUsize::new(0));
+        let id = |_| {
+            let count = count.clone();
+            let work = move || (count.fetch_add(1, SeqCst), thread::current().id()).1;
+            let handle = thread::spawn(work);
+            let id = handle.thread().id();
+            (handle, id)
+        };
+        let same = |(handle, id): (JoinHandle<_>, _)| {
+            assert_eq!(handle.join().unwrap(), id);
+            id
+        };
+        let ids = [(); 20].map(id).map(same);
+        assert_eq!(std::collections::HashSet::from(ids).len(), 20);
+        theirs.lock().unwrap().push(ids[0]);
+    });
+    let all = all.lock().unwrap();
+    assert!(all.len() > 1 && all.iter().all(|it| *it == all[0]));
+}
+
+#[test]
+fn a_models_threads_end_with_it() {
+    std::thread_local!(static KEPT: std::cell::Cell<Option<Sender<()>>> = None.into());
+    let (sender, receiver) = std::sync::mpsc::channel();
+    loom::model(move || {
+        let sender = sender.clone();
+        thread::spawn(|| KEPT.set(Some(sender)));
+    });
+    assert!(receiver.recv().is_err());
 }
 
 #[test]

@@ -2,9 +2,9 @@
 
 use super::atlas::{Atlas, Move};
 use super::conflicts::{is_discreet, is_private};
-use super::pass::LONGEST_LAP;
 use super::plan::{Grain, Plan};
 use super::strategy::{Candidate, Strategy};
+use super::streak::LONGEST_LAP;
 use super::windows::Windows;
 use crate::execution::Op;
 use fastrand::Rng;

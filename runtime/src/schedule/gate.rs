@@ -10,8 +10,8 @@ use std::sync::atomic::{AtomicU8, AtomicU64};
 use std::sync::{Condvar, Mutex};
 use std::time::{Duration, Instant};
 
-/// How long a thread yields before it sleeps.
-const YIELDING: Duration = Duration::from_micros(100);
+/// How long a thread yields before it sleeps. That outlasts most turns of an unoptimised build.
+const YIELDING: Duration = Duration::from_micros(500);
 /// A yield that takes longer than this has gone to somebody else's work.
 const SLOW_YIELD: Duration = Duration::from_micros(700);
 /// After a slow yield nobody yields for this many times as long, which bounds the share lost.

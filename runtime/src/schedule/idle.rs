@@ -119,7 +119,7 @@ impl Table {
             false if is_expecting => BEFORE_SLEEP,
             _ => Duration::ZERO,
         };
-        patience.min(timer.deadline.saturating_sub(self.time.now))
+        patience.min(timer.deadline.saturating_sub(self.time.now()))
     }
 
     /// Whether a thread is known to be at work out of the schedule's sight.

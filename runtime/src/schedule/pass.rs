@@ -7,90 +7,71 @@ use std::mem::transmute;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-/// The most steps in one lap of a loop.
-pub(super) const LONGEST_LAP: usize = 8;
-
-/// Part of a thread's record. Only that thread is given it, and only that thread uses it.
+/// Part of a thread's record. Only that thread changes it.
+#[derive(Default)]
 pub(crate) struct Pass {
-    /// How many steps it has been used for.
+    /// How many steps it has been used for. Others read this, for a sign of life or for a report.
     taken: AtomicU32,
-    /// How many it is good for.
-    length: AtomicU32,
-    /// The first so many are the steps of a lap, from the one that comes next after the grant.
-    lap: UnsafeCell<([Step; LONGEST_LAP], u32)>,
+    terms: UnsafeCell<Terms>,
 }
 
-impl Default for Pass {
-    fn default() -> Self {
-        let step = Step {
-            op: Op::Plain,
-            object: 0,
-            site: None,
-        };
-        Self {
-            taken: AtomicU32::new(0),
-            length: AtomicU32::new(0),
-            lap: UnsafeCell::new(([step; LONGEST_LAP], 1)),
-        }
-    }
+#[derive(Default)]
+struct Terms {
+    /// The steps of a lap, from the one that came next after the grant.
+    lap: Box<[Step]>,
+    /// How many steps it is good for.
+    length: u32,
 }
 
 impl Pass {
     pub(super) fn taken(&self) -> u32 {
         self.taken.load(Relaxed)
     }
-
-    pub(super) fn is_valid(&self) -> bool {
-        self.taken() < self.length.load(Relaxed)
-    }
-
-    /// Uses it for a step that [`Current::uses_pass`] did not recognise.
-    pub(super) fn take(&self) {
-        self.taken.store(self.taken() + 1, Relaxed);
-    }
-
-    /// Any thread may do this.
-    pub(super) fn revoke(&self) {
-        self.length.store(0, Relaxed);
-    }
-
-    /// Ends it, and says how many steps it was used for.
-    pub(super) fn hand_in(&self) -> u32 {
-        self.revoke();
-        self.taken.swap(0, Relaxed)
-    }
 }
 
 impl Current {
-    /// Lets the thread take `length` steps of a loop, of whose `period` steps `step` gives each.
-    pub(super) fn grant_pass(&mut self, length: u32, period: usize, step: &dyn Fn(usize) -> Step) {
-        let mut lap = [step(0); LONGEST_LAP];
-        (1..period).for_each(|it| lap[it] = step(it));
-        // SAFETY: only the running thread reaches its own lap, and keeps no reference to it.
-        unsafe { *self.pass.lap.get() = (lap, period as u32) };
-        self.pass.length.store(length, Relaxed);
+    /// Replaces the thread's pass with one for `length` steps of `lap`.
+    pub(super) fn set_pass(&mut self, lap: Box<[Step]>, length: u32) {
+        // SAFETY: only the running thread reaches its own terms, and only within these methods.
+        unsafe { *self.pass.terms.get() = Terms { lap, length } };
+        self.pass.taken.store(0, Relaxed);
+    }
+
+    /// The step that the thread's pass allows next, and how many it has taken.
+    #[inline(always)]
+    fn allowed(&self) -> Option<(&Step, u32)> {
+        let pass = &self.pass;
+        // SAFETY: as in `set_pass`, and no other thread writes the count. Each has the layout of its
+        // value. Unoptimised, a `load` and a `&*` would take half of the step's time.
+        let (terms, &taken): (&Terms, &u32) =
+            unsafe { (transmute(&pass.terms), transmute(&pass.taken)) };
+        match taken < terms.length {
+            true => Some((&terms.lap[taken as usize % terms.lap.len()], taken)),
+            false => None,
+        }
     }
 
     /// Whether this is the next step that the thread's pass allows, which is then counted.
     #[inline(always)]
     pub fn uses_pass(&self, op: Op, object: usize, site: Option<Site>) -> bool {
-        let pass = &self.pass;
-        let taken = pass.taken.load(Relaxed);
-        if taken >= pass.length.load(Relaxed) {
+        let Some((next, taken)) = self.allowed() else {
             return false;
-        }
-        // SAFETY: as in `grant_pass`, which cannot be called while this lasts. The cell has the layout
-        // of its value, and an unoptimised `&*` would check the pointer.
-        let (lap, period): &([Step; LONGEST_LAP], u32) = unsafe { transmute(&pass.lap) };
-        let next = &lap[(taken % *period) as usize];
+        };
         let is_at_site = match (next.site, site) {
             (Some(next), Some(site)) => &raw const *next == &raw const *site,
             (next, site) => matches!((next, site), (None, None)),
         };
         let is_next = is_at_site && next.object == object && next.op == op;
         if is_next {
-            pass.taken.store(taken + 1, Relaxed);
+            self.pass.taken.store(taken + 1, Relaxed);
         }
         is_next
+    }
+
+    /// As [`uses_pass`](Self::uses_pass), whatever the object. Addresses vary from run to run, so
+    /// they must not decide when a pass ends.
+    pub(super) fn stretches_pass(&self, step: &Step) -> bool {
+        let next = self.allowed().map(|it| *it.0);
+        next.is_some_and(|it| it.site == step.site && self.uses_pass(step.op, it.object, it.site))
     }
 }

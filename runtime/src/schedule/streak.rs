@@ -6,12 +6,13 @@
 
 use super::atlas::Move;
 use super::conflicts::only_reads;
-use super::pass::LONGEST_LAP;
 use super::table::Table;
 use super::trail::Trail;
 use crate::execution::{Current, Identity, Op, Step};
 use std::sync::Arc;
 
+/// The most steps in one lap.
+pub(super) const LONGEST_LAP: usize = 8;
 /// How many times as long as the streak so far a pass may be.
 const GROWTH: u32 = 8;
 /// A pass ends after about this weight, so that no deadline is missed by much.
@@ -129,41 +130,45 @@ impl Table {
             }
         }
         streak.has_pass = true;
-        thread.grant_pass(length, streak.period, &|it| {
+        let step = |it| {
             let Move {
                 op, object, site, ..
             } = streak.ahead(it).0;
             Step { op, object, site }
-        });
+        };
+        thread.set_pass((0..streak.period).map(step).collect(), length);
     }
 
-    /// Whether the pass of the member at `index` allows `step`. Addresses vary from run to run, so
-    /// another object must not end it.
-    pub fn honours(&mut self, index: usize, step: &Step) -> bool {
-        let member = &self.members[index];
-        let pass = &member.thread.pass;
-        let mut expected = member.streak.ahead(pass.taken() as usize).0;
-        let is_allowed = pass.is_valid() && (expected.op, expected.site) == (step.op, step.site);
+    /// Whether the pass of the running `thread`, the member at `index`, allows `step`. If not, it is
+    /// ended.
+    pub fn honours(&mut self, index: usize, thread: &mut Current, step: &Step) -> bool {
+        let (mut next, _) = *self.members[index]
+            .streak
+            .ahead(thread.pass.taken() as usize);
+        let is_allowed = thread.stretches_pass(step);
         if is_allowed {
-            pass.take();
-            expected.object = step.object;
-            self.observe(index, &expected);
+            next.object = step.object;
+            self.observe(index, &next);
+        } else {
+            self.end_pass(index, thread);
         }
         is_allowed
     }
 
-    /// Ends the pass of the member at `index`, if it has one, and counts what it was used for.
-    #[inline(always)]
-    pub fn settle(&mut self, index: usize) {
-        if self.members[index].streak.has_pass {
-            self.settle_slow(index);
-        }
+    /// Ends the pass of the running `thread`, the member at `index`, if it has one.
+    pub fn end_pass(&mut self, index: usize, thread: &mut Current) {
+        self.settle(index);
+        thread.set_pass(Box::default(), 0);
     }
 
-    fn settle_slow(&mut self, index: usize) {
+    /// Counts the steps that the member at `index` has taken on a pass that it will use no more.
+    pub fn settle(&mut self, index: usize) {
+        if !self.members[index].streak.has_pass {
+            return;
+        }
         let has_company = self.members.len() > 1;
         let member = &mut self.members[index];
-        let (streak, taken) = (&mut *member.streak, member.thread.pass.hand_in());
+        let (streak, taken) = (&mut *member.streak, member.thread.pass.taken());
         let (period, (discount, _)) = (streak.period as u32, streak.worth());
         streak.recount(&member.thread.identity, taken, &mut self.trail);
         for ahead in 0..period {

@@ -12,7 +12,7 @@ use super::streak::Streak;
 use super::time::Time;
 use super::trail::Trail;
 use super::{Target, Wait};
-use crate::execution::{Held, LockMode, Op, Thread};
+use crate::execution::{Current, Held, LockMode, Op, Thread};
 use crate::shadow::Word;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -32,6 +32,7 @@ pub(super) enum Status {
 }
 
 pub(super) struct Member {
+    pub number: u32,
     pub thread: Arc<Thread>,
     pub gate: Arc<Gate>,
     pub status: Status,
@@ -47,11 +48,16 @@ pub(super) struct Member {
     pub scope: Option<u64>,
     /// Whether it was woken before it had blocked.
     pub is_woken: bool,
-    /// The locks that it held when it last gave up its turn.
+    /// The locks that it held when it last gave up its turn or, after the body, took a step.
     pub held: Vec<Held>,
 }
 
 impl Member {
+    pub fn note_locks(&mut self, thread: &mut Current) {
+        self.held.clear();
+        self.held.extend_from_slice(thread.held());
+    }
+
     pub fn probe(&self) -> Option<Probe> {
         self.acquaintance.as_ref().map(|it| it.0)
     }
@@ -112,19 +118,36 @@ impl Table {
         }
     }
 
+    /// The index of `thread` among the members, or that at which it would be. Unoptimised, std's
+    /// search took a quarter of a step.
     pub fn position(&self, thread: u32) -> Result<usize, usize> {
-        self.members
-            .binary_search_by_key(&thread, |it| it.thread.identity.number)
+        let members = &*self.members;
+        let (mut low, mut high) = (0, members.len());
+        while low < high {
+            let middle = (low + high) / 2;
+            match members[middle].number {
+                number if number < thread => low = middle + 1,
+                number if number > thread => high = middle,
+                _ => return Ok(middle),
+            }
+        }
+        Err(low)
+    }
+
+    /// The index of a thread that is a member.
+    pub fn index(&self, thread: u32) -> usize {
+        self.position(thread).expect("it was added")
     }
 
     pub fn member(&mut self, thread: u32) -> &mut Member {
-        let index = self.position(thread).expect("it was added");
+        let index = self.index(thread);
         &mut self.members[index]
     }
 
     pub fn add(&mut self, thread: &Arc<Thread>) {
         let number = thread.identity.number;
         let member = Member {
+            number,
             thread: thread.clone(),
             gate: Arc::default(),
             status: Status::Ready,
@@ -193,7 +216,7 @@ impl Table {
 
     /// Counts the step that the member at `index` has come to, and says whether it may just go on.
     pub fn arrive(&mut self, index: usize, step: &Move) -> bool {
-        let thread = self.members[index].thread.identity.number;
+        let thread = self.members[index].number;
         self.steps += 1;
         self.events += 1;
         let weight = self.chooser.weigh(step);
@@ -240,15 +263,14 @@ impl Table {
             self.conflicts.note_join(step);
         } else if self.members.len() > 1 || !self.conflicts.starts_afresh() {
             let (member, atlas) = (&mut self.members[index], &mut self.lore.atlas);
-            let thread = member.thread.identity.number;
             self.conflicts
-                .observe(thread, &mut member.history, step, atlas);
+                .observe(member.number, &mut member.history, step, atlas);
         }
     }
 
     /// Notes that a thread waits for a lock with a time limit, and so can tell how long it is held.
     pub fn note_attempt(&mut self, thread: u32, mode: LockMode) {
-        let index = self.position(thread).expect("it was added");
+        let index = self.index(thread);
         let mut step = self.members[index].step;
         step.op = Op::TryLock(mode);
         self.observe(index, &step);
@@ -288,7 +310,7 @@ impl Table {
             self.time.stall_until(deadline);
             self.expire();
         } else if !chosen.is_between_steps {
-            self.take_step(self.position(chosen.thread).expect("it is ready"));
+            self.take_step(self.index(chosen.thread));
         }
         Some(self.grant(chosen.thread))
     }
@@ -313,7 +335,7 @@ impl Table {
             .time
             .next()
             .is_some_and(|it| it.deadline <= closing.time);
-        let is_late = self.steps > closing.steps || self.time.now > closing.time;
+        let is_late = self.steps > closing.steps || self.time.now() > closing.time;
         // A lock may be a static, which the next schedule will need.
         let holds_lock =
             |it: &Member| !it.held.is_empty() && !matches!(it.status, Status::Blocked(..));

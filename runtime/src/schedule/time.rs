@@ -37,7 +37,10 @@ impl Timer {
 
 #[derive(Default)]
 pub(super) struct Time {
-    pub now: Duration,
+    /// The time of the latest jump.
+    jumped_to: Duration,
+    /// Since then.
+    steps: u64,
     stalled: Duration,
     /// The weight of the steps since one that changed something, by each measure of [`LULLS`].
     lulls: [u32; 2],
@@ -46,9 +49,18 @@ pub(super) struct Time {
 }
 
 impl Time {
+    pub fn now(&self) -> Duration {
+        let since = Duration::from_micros(self.steps * STEP.as_micros() as u64);
+        self.jumped_to.saturating_add(since)
+    }
+
+    fn jump_to(&mut self, time: Duration) {
+        (self.jumped_to, self.steps) = (self.now().max(time), 0);
+    }
+
     /// Counts a step that is taken so many `times`. Its `weight` is above 1 if it looks like spinning.
     pub fn tick(&mut self, op: Op, weight: u32, times: u32) {
-        self.now = self.now.saturating_add(STEP * times);
+        self.steps += times as u64;
         // A spin loop's `yield_now` is as common as a worker's.
         let added = times * if weight < 8 { weight } else { 8 };
         let [short, long] = self.lulls;
@@ -70,14 +82,14 @@ impl Time {
     }
 
     pub fn set(&mut self, thread: u32, wait: &Wait, deadline: Duration) {
-        let length = deadline.saturating_sub(self.now);
+        let length = deadline.saturating_sub(self.now());
         // The step that began the wait may have been counted since the deadline was set.
         let is_guard = wait.target != Target::Sleep && length >= GUARD - 10 * STEP;
         let timer = Timer {
             thread,
             site: wait.site,
             deadline,
-            shield: is_guard.then(|| self.now + length / 4),
+            shield: is_guard.then(|| self.now() + length / 4),
         };
         let index = self.timers.partition_point(|it| it.deadline > deadline);
         self.timers.insert(index, timer);
@@ -95,27 +107,29 @@ impl Time {
     /// A thread whose deadline has come.
     pub fn expired(&self) -> Option<u32> {
         match self.timers.last() {
-            Some(timer) if timer.deadline <= self.now => Some(timer.thread),
+            Some(timer) if timer.deadline <= self.now() => Some(timer.thread),
             _ => None,
         }
     }
 
     /// How far time may jump while threads could run.
     pub fn horizon(&self) -> Duration {
-        let limit = self.now.saturating_add(STALLS.saturating_sub(self.stalled));
+        let limit = self
+            .now()
+            .saturating_add(STALLS.saturating_sub(self.stalled));
         let shields = self.timers.iter().filter_map(|timer| timer.shield);
         shields.fold(limit, Duration::min)
     }
 
     pub fn stall_until(&mut self, deadline: Duration) {
-        self.stalled += deadline.saturating_sub(self.now);
-        self.now = self.now.max(deadline);
+        self.stalled += deadline.saturating_sub(self.now());
+        self.jump_to(deadline);
     }
 
     pub fn jump_to_next(&mut self) {
         self.lulls = [0, 0];
         if let Some(timer) = self.timers.last() {
-            self.now = self.now.max(timer.deadline);
+            self.jump_to(timer.deadline);
         }
     }
 }

@@ -52,10 +52,9 @@ impl Turns {
     /// spawned where an earlier schedule left one too.
     fn close(&self) -> bool {
         let mut table = self.0.lock();
-        table.settle(0);
         table.closing = Some(Closing {
             steps: table.steps + CLOSING_STEPS[usize::from(table.lore.has_left_threads())],
-            time: table.time.now.saturating_add(CLOSING_TIME),
+            time: table.time.now().saturating_add(CLOSING_TIME),
             began: Instant::now(),
             is_overdue: false,
         });
@@ -114,11 +113,10 @@ impl Scheduler for Turns {
             return;
         };
         let number = thread.identity.number;
-        let index = table.position(number).expect("it was added");
-        if table.members[index].streak.has_pass && table.honours(index, step) {
+        let index = table.index(number);
+        if table.members[index].streak.has_pass && table.honours(index, thread, step) {
             return;
         }
-        table.settle(index);
         if let Some(limit) = table.limits.steps
             && table.steps >= limit
         {
@@ -129,21 +127,31 @@ impl Scheduler for Turns {
         if thread.is_stopped() {
             table.chooser.hurry();
         }
-        let is_panicking = step.op == Op::Panic || std::thread::panicking();
+        let is_panicking = matches!(step.op, Op::Panic) || std::thread::panicking();
         table
             .trail
             .observe(&thread.identity, is_panicking, step.site);
-        let Table { members, lore, .. } = &mut *table;
+        let Table {
+            members,
+            lore,
+            closing,
+            ..
+        } = &mut *table;
         let member = &mut members[index];
         let step = lore.atlas.locate(number, &member.step, step);
-        (member.step, member.scope) = (step, member.scope.or(thread.own().scope));
-        member.held.clear();
-        member.held.extend_from_slice(thread.held());
+        member.step = step;
+        if let Some(scope) = thread.own().scope {
+            member.scope = Some(scope);
+        }
+        if closing.is_some() {
+            member.note_locks(thread);
+        }
         let goes_on = table.arrive(index, &step);
         table.reward(index, thread);
         if goes_on {
             return table.take_step(index);
         }
+        table.members[index].note_locks(thread);
         table.retire(number);
         table.enqueue(number, false, None);
         await_turn(table, number);
@@ -155,14 +163,13 @@ impl Scheduler for Turns {
             return;
         };
         let number = thread.identity.number;
-        let index = table.position(number).expect("it was added");
-        table.settle(index);
+        let index = table.index(number);
+        table.end_pass(index, thread);
         let member = &mut table.members[index];
         if std::mem::take(&mut member.is_woken) {
             return;
         }
-        member.held.clear();
-        member.held.extend_from_slice(thread.held());
+        member.note_locks(thread);
         table.retire(number);
         table.member(number).status = Status::Blocked(*wait, mark);
         if let Some(deadline) = wait.deadline {
@@ -205,7 +212,7 @@ impl Scheduler for Turns {
         if let Some(mut table) = self.table() {
             let number = thread.identity.number;
             table.retire(number);
-            let index = table.position(number).expect("it was added");
+            let index = table.index(number);
             table.settle(index);
             let member = table.members.remove(index);
             if member.step.place != Move::START.place {
@@ -217,8 +224,10 @@ impl Scheduler for Turns {
     }
 
     fn finish(&self, root: &mut Current) {
-        let held = root.held().to_vec();
-        self.0.lock().member(ROOT).held = held;
+        let mut table = self.0.lock();
+        table.members[0].note_locks(root);
+        table.end_pass(0, root);
+        drop(table);
         // Threads that are left once may be a pool that later schedules use. Those that every
         // schedule leaves would pile up.
         if self.close() && cfg!(panic = "unwind") {
@@ -236,7 +245,7 @@ impl Scheduler for Turns {
     fn now(&self) -> Duration {
         let table = self.0.lock();
         let since = table.ended.map_or(Duration::ZERO, |at| at.elapsed());
-        table.time.now.saturating_add(since)
+        table.time.now().saturating_add(since)
     }
 
     fn one_in(&self, odds: u32) -> bool {

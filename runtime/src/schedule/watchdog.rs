@@ -136,9 +136,7 @@ fn look_at_running(
         if *absences >= OFTEN {
             *tick = TICK[1];
         }
-        let member = table.member(thread);
-        member.status = Status::Outside;
-        member.thread.pass.revoke();
+        table.member(thread).status = Status::Outside;
         table.outside += 1;
         (table.running, table.is_disturbed) = (None, true);
         pass_on(table);
