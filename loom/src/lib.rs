@@ -18,6 +18,25 @@
 //! });
 //! ```
 
+/// `Default` and `From`, for a type whose `new` takes its value.
+macro_rules! made_from_value {
+    ($name:ident) => {
+        impl<T: Default> Default for $name<T> {
+            #[track_caller]
+            fn default() -> Self {
+                Self::new(T::default())
+            }
+        }
+
+        impl<T> From<T> for $name<T> {
+            #[track_caller]
+            fn from(value: T) -> Self {
+                Self::new(value)
+            }
+        }
+    };
+}
+
 pub mod alloc;
 pub mod cell;
 #[cfg(feature = "futures")]

@@ -58,19 +58,7 @@ impl<T: ?Sized> UnsafeCell<T> {
     }
 }
 
-impl<T: Default> Default for UnsafeCell<T> {
-    #[track_caller]
-    fn default() -> Self {
-        Self::new(T::default())
-    }
-}
-
-impl<T> From<T> for UnsafeCell<T> {
-    #[track_caller]
-    fn from(value: T) -> Self {
-        Self::new(value)
-    }
-}
+made_from_value!(UnsafeCell);
 
 /// A `*const T` that reads its [`UnsafeCell`] until it is dropped.
 #[derive(Debug)]

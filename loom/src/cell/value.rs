@@ -1,5 +1,6 @@
 use super::UnsafeCell;
-use std::cmp::Ordering;
+use racewatch::model::compare_values;
+use std::mem::ManuallyDrop;
 
 /// A checked [`std::cell::Cell`].
 #[derive(Debug)]
@@ -60,19 +61,7 @@ impl<T> Cell<T> {
     }
 }
 
-impl<T: Default> Default for Cell<T> {
-    #[track_caller]
-    fn default() -> Self {
-        Self::new(T::default())
-    }
-}
-
-impl<T> From<T> for Cell<T> {
-    #[track_caller]
-    fn from(value: T) -> Self {
-        Self::new(value)
-    }
-}
+made_from_value!(Cell);
 
 impl<T: Copy> Clone for Cell<T> {
     #[track_caller]
@@ -81,25 +70,5 @@ impl<T: Copy> Clone for Cell<T> {
     }
 }
 
-impl<T: Copy + PartialEq> PartialEq for Cell<T> {
-    #[track_caller]
-    fn eq(&self, other: &Self) -> bool {
-        self.get().eq(&other.get())
-    }
-}
-
-impl<T: Copy + Eq> Eq for Cell<T> {}
-
-impl<T: Copy + PartialOrd> PartialOrd for Cell<T> {
-    #[track_caller]
-    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
-        self.get().partial_cmp(&other.get())
-    }
-}
-
-impl<T: Copy + Ord> Ord for Cell<T> {
-    #[track_caller]
-    fn cmp(&self, other: &Self) -> Ordering {
-        self.get().cmp(&other.get())
-    }
-}
+// The macro wants something to dereference, and no reference to the value may be made.
+compare_values!(Cell<T: [Copy]>, |cell| ManuallyDrop::new(cell.get()));

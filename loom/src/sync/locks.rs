@@ -22,7 +22,7 @@ fn cured_attempt<T>(result: TryLockResult<T>) -> TryLockResult<T> {
 macro_rules! lock {
     ($name:ident { $($lock:ident, $attempt:ident -> $guard:ident;)* }) => {
         #[doc = concat!("A checked [`std::sync::", stringify!($name), "`] that is never poisoned.")]
-        #[derive(Debug, Default)]
+        #[derive(Debug)]
         pub struct $name<T: ?Sized>(sync::$name<T>);
 
         impl<T> $name<T> {
@@ -58,11 +58,7 @@ macro_rules! lock {
             )*
         }
 
-        impl<T> From<T> for $name<T> {
-            fn from(value: T) -> Self {
-                Self::new(value)
-            }
-        }
+        made_from_value!($name);
     };
 }
 

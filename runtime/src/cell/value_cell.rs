@@ -128,7 +128,9 @@ impl<T: Copy + fmt::Debug> fmt::Debug for Cell<T> {
 }
 
 /// Compares two cells as the values that `$value` gets from them.
-macro_rules! compare_values {
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __compare_values {
     ($cell:ident<T: [$($bound:tt)*]>, |$this:ident| $value:expr) => {
         impl<T: $($bound)* + PartialEq> PartialEq for $cell<T> {
             #[track_caller]
@@ -158,6 +160,6 @@ macro_rules! compare_values {
     };
 }
 
-pub(super) use compare_values;
+pub use __compare_values as compare_values;
 
 compare_values!(Cell<T: [Copy]>, |cell| cell.checked(Read));

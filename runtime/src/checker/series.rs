@@ -6,7 +6,6 @@ use super::{Checker, Outcome};
 use crate::execution::Settings;
 use crate::report::{self, Kind};
 use crate::schedule::{Explorer, Quota, Stage};
-use std::collections::BTreeSet;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::Arc;
 
@@ -50,7 +49,7 @@ impl Checker {
         }
         let mut stage = Arc::<Stage>::default();
         let (mut total, mut is_blind) = (None::<Outcome>, true);
-        let mut blind_spots = BTreeSet::new();
+        let mut blind_spots = Vec::new();
         loop {
             let mut execute = |scheduler| {
                 let settings = Settings {
@@ -87,13 +86,11 @@ impl Checker {
                 break;
             } else if next.is_none() {
                 // One schedule's blind spot may be covered by another.
-                let spots = stage.blind_spots().into_iter().collect();
-                let is_first = explorer.as_ref().is_none_or(Explorer::is_at_first);
-                blind_spots = if is_first {
-                    spots
-                } else {
-                    &blind_spots & &spots
-                };
+                let spots = stage.blind_spots();
+                match explorer.as_ref().is_none_or(Explorer::is_at_first) {
+                    true => blind_spots = spots,
+                    false => blind_spots.retain(|it| spots.contains(it)),
+                }
                 if !explorer.as_mut().is_some_and(Explorer::advance) {
                     break;
                 }

@@ -4,6 +4,7 @@ mod crew;
 mod history;
 mod signal;
 
+pub use crate::__compare_values as compare_values;
 pub use crate::thread::{End, result_of_stopped};
 pub use crew::Crew;
 pub use history::{History, Loan};

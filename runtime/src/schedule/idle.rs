@@ -4,8 +4,9 @@
 //! one, and waiting for that takes real time.
 
 use super::deadlock;
+use super::member::{Member, Status};
 use super::strangers::{Census, Standing};
-use super::table::{Member, Status, Table};
+use super::table::Table;
 use super::turns::pass_on;
 use super::{Target, Wait};
 use crate::execution::Held;

@@ -1,14 +1,23 @@
 //! Who runs when: blocking, deadlocks, seeded schedules, and `effect` with `info`.
+//!
+//! | Part of seeded schedules | Modules |
+//! | --- | --- |
+//! | A run, and what it learns | `explorer`, `planner`, `plan`, `atlas`, `conflicts`, `quota` |
+//! | One execution's turns | `turns`, `table`, `member`, `gate`, `time`, `closing`, `trail` |
+//! | Who goes next | `chooser`, `strategy`, `windows`, `streak`, `pass` |
+//! | What is out of sight | `watchdog`, `idle`, `strangers`, `probe` |
 
 mod atlas;
 mod block;
 mod chooser;
+mod closing;
 mod conflicts;
 mod deadlock;
 mod effect;
 mod explorer;
 mod gate;
 mod idle;
+mod member;
 mod numbering;
 mod pass;
 mod plan;

@@ -41,10 +41,11 @@ impl Current {
     #[inline(always)]
     fn allowed(&self) -> Option<(&Step, u32)> {
         let pass = &self.pass;
-        // SAFETY: as in `set_pass`, and no other thread writes the count. Each has the layout of its
-        // value. Unoptimised, a `load` and a `&*` would take half of the step's time.
-        let (terms, &taken): (&Terms, &u32) =
-            unsafe { (transmute(&pass.terms), transmute(&pass.taken)) };
+        // SAFETY: as in `set_pass`, and the cell has the layout of its value. Unoptimised, `&*` would
+        // check the pointer.
+        let terms: &Terms = unsafe { transmute(&pass.terms) };
+        // SAFETY: no other thread writes it. Unoptimised, `load` would be two calls.
+        let &taken: &u32 = unsafe { transmute(&pass.taken) };
         match taken < terms.length {
             true => Some((&terms.lap[taken as usize % terms.lap.len()], taken)),
             false => None,

@@ -1,75 +1,22 @@
 //! The threads of a scheduled execution, and whose turn it is.
 
+use super::Target;
 use super::atlas::Move;
 use super::chooser::Chooser;
-use super::conflicts::{Conflicts, History};
+use super::closing::Closing;
+use super::conflicts::Conflicts;
 use super::explorer::{Limits, Lore};
 use super::gate::Gate;
-use super::probe::Probe;
-use super::strangers::{Acquaintance, Standing};
+use super::member::{Member, Status};
+use super::strangers::Standing;
 use super::strategy::Candidate;
-use super::streak::Streak;
 use super::time::Time;
 use super::trail::Trail;
-use super::{Target, Wait};
-use crate::execution::{Current, Held, LockMode, Op, Thread};
-use crate::shadow::Word;
+use crate::execution::{Held, LockMode, Op, Step, Thread};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub(super) const ROOT: u32 = 0;
-
-#[derive(Clone, Copy)]
-pub(super) enum Status {
-    Ready,
-    Running,
-    /// With its place, for a report.
-    Blocked(Wait, Option<Word>),
-    /// It has lost its turn by being blocked, or busy, in code that is not tracked.
-    Outside,
-    /// It is the root, and waits for the others to end or block.
-    Finishing,
-}
-
-pub(super) struct Member {
-    pub number: u32,
-    pub thread: Arc<Thread>,
-    pub gate: Arc<Gate>,
-    pub status: Status,
-    /// Present once it has started.
-    pub acquaintance: Option<Acquaintance>,
-    /// The step that it is at or has last taken.
-    pub step: Move,
-    /// The place of its latest step at which threads could be switched.
-    last_switch: usize,
-    history: History,
-    pub streak: Box<Streak>,
-    /// The scope that it has taken a step in.
-    pub scope: Option<u64>,
-    /// Whether it was woken before it had blocked.
-    pub is_woken: bool,
-    /// The locks that it held when it last gave up its turn or, after the body, took a step.
-    pub held: Vec<Held>,
-}
-
-impl Member {
-    pub fn note_locks(&mut self, thread: &mut Current) {
-        self.held.clear();
-        self.held.extend_from_slice(thread.held());
-    }
-
-    pub fn probe(&self) -> Option<Probe> {
-        self.acquaintance.as_ref().map(|it| it.0)
-    }
-}
-
-/// How long detached threads may go on once the body has returned.
-pub(super) struct Closing {
-    pub steps: u64,
-    pub time: Duration,
-    pub began: Instant,
-    pub is_overdue: bool,
-}
 
 pub(super) struct Table {
     /// By number.
@@ -119,7 +66,7 @@ impl Table {
     }
 
     /// The index of `thread` among the members, or that at which it would be. Unoptimised, std's
-    /// search took a quarter of a step.
+    /// search would take a quarter of a step.
     pub fn position(&self, thread: u32) -> Result<usize, usize> {
         let members = &*self.members;
         let (mut low, mut high) = (0, members.len());
@@ -146,22 +93,8 @@ impl Table {
 
     pub fn add(&mut self, thread: &Arc<Thread>) {
         let number = thread.identity.number;
-        let member = Member {
-            number,
-            thread: thread.clone(),
-            gate: Arc::default(),
-            status: Status::Ready,
-            acquaintance: None,
-            step: Move::START,
-            last_switch: Move::START.place,
-            history: History::default(),
-            streak: Box::new(Streak::new()),
-            scope: None,
-            is_woken: false,
-            held: Vec::new(),
-        };
         let index = self.position(number).expect_err("it is new");
-        self.members.insert(index, member);
+        self.members.insert(index, Member::new(thread));
         self.enqueue(number, true, None);
     }
 
@@ -181,7 +114,7 @@ impl Table {
         });
     }
 
-    pub fn dequeue(&mut self, thread: u32) {
+    fn dequeue(&mut self, thread: u32) {
         self.ready.retain(|it| it.thread != thread);
     }
 
@@ -215,8 +148,11 @@ impl Table {
     }
 
     /// Counts the step that the member at `index` has come to, and says whether it may just go on.
-    pub fn arrive(&mut self, index: usize, step: &Move) -> bool {
-        let thread = self.members[index].number;
+    pub fn arrive(&mut self, index: usize, step: &Step) -> bool {
+        let member = &mut self.members[index];
+        let thread = member.number;
+        let step = &self.lore.atlas.locate(thread, &member.step, step);
+        member.step = *step;
         self.steps += 1;
         self.events += 1;
         let weight = self.chooser.weigh(step);
@@ -268,9 +204,8 @@ impl Table {
         }
     }
 
-    /// Notes that a thread waits for a lock with a time limit, and so can tell how long it is held.
-    pub fn note_attempt(&mut self, thread: u32, mode: LockMode) {
-        let index = self.index(thread);
+    /// Notes that a member waits for a lock with a time limit, and so can tell how long it is held.
+    pub fn note_attempt(&mut self, index: usize, mode: LockMode) {
         let mut step = self.members[index].step;
         step.op = Op::TryLock(mode);
         self.observe(index, &step);
@@ -320,27 +255,5 @@ impl Table {
         let member = self.member(thread);
         member.status = Status::Running;
         member.gate.clone()
-    }
-
-    /// Whether the finishing root is to wait no longer.
-    fn is_closed(&self) -> bool {
-        let Some(closing) = &self.closing else {
-            return false;
-        };
-        if self.members.len() == 1 {
-            return true;
-        }
-        let is_idle = self.running.is_none() && self.outside == 0 && self.ready.is_empty();
-        let wakes_soon = self
-            .time
-            .next()
-            .is_some_and(|it| it.deadline <= closing.time);
-        let is_late = self.steps > closing.steps || self.time.now() > closing.time;
-        // A lock may be a static, which the next schedule will need.
-        let holds_lock =
-            |it: &Member| !it.held.is_empty() && !matches!(it.status, Status::Blocked(..));
-        closing.is_overdue
-            || (is_idle && !wakes_soon)
-            || (is_late && !self.members[1..].iter().any(holds_lock))
     }
 }

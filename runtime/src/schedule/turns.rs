@@ -1,20 +1,16 @@
 //! The scheduler: real threads that run one at a time.
 
 use super::atlas::Move;
+use super::member::Status;
 use super::probe::Probe;
 use super::strangers::Acquaintance;
-use super::table::{Closing, ROOT, Status, Table};
+use super::table::Table;
 use super::{Target, Wait};
 use crate::execution::{Current, Held, Op, Scheduler, Step, Thread};
 use crate::report::{Finding, Kind, Note};
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
-
-/// How long detached threads may go on after the body, in the schedule's time and in real time.
-pub(super) const CLOSING_TIME: Duration = Duration::from_secs(1);
-/// And for how many steps: at first, and once the body is known to leave threads behind.
-const CLOSING_STEPS: [u64; 2] = [100_000, 2_000];
 
 pub(super) struct Turns(pub Mutex<Table>);
 
@@ -26,7 +22,7 @@ pub(super) fn pass_on(mut table: MutexGuard<'_, Table>) {
 }
 
 /// Lets the next thread run, and returns when it is this one's turn again.
-fn await_turn(mut table: MutexGuard<'_, Table>, thread: u32) {
+pub(super) fn await_turn(mut table: MutexGuard<'_, Table>, thread: u32) {
     let gate = table.member(thread).gate.clone();
     let next = table.dispatch();
     if table.running != Some(thread) {
@@ -46,32 +42,6 @@ impl Turns {
         } else {
             Some(table)
         }
-    }
-
-    /// Lets the other threads end or block, and says whether some are left, all of which were
-    /// spawned where an earlier schedule left one too.
-    fn close(&self) -> bool {
-        let mut table = self.0.lock();
-        table.closing = Some(Closing {
-            steps: table.steps + CLOSING_STEPS[usize::from(table.lore.has_left_threads())],
-            time: table.time.now().saturating_add(CLOSING_TIME),
-            began: Instant::now(),
-            is_overdue: false,
-        });
-        table.retire(ROOT);
-        table.member(ROOT).status = Status::Finishing;
-        await_turn(table, ROOT);
-        let mut table = self.0.lock();
-        table.closing = None;
-        let Table { members, lore, .. } = &mut *table;
-        let known = lore.left_threads.len();
-        for member in &members[1..] {
-            let site = member.thread.identity.info().spawned_at;
-            if !lore.left_threads.contains(&site) {
-                lore.left_threads.push(site);
-            }
-        }
-        members.len() > 1 && lore.left_threads.len() == known
     }
 
     #[cold]
@@ -131,22 +101,13 @@ impl Scheduler for Turns {
         table
             .trail
             .observe(&thread.identity, is_panicking, step.site);
-        let Table {
-            members,
-            lore,
-            closing,
-            ..
-        } = &mut *table;
-        let member = &mut members[index];
-        let step = lore.atlas.locate(number, &member.step, step);
-        member.step = step;
         if let Some(scope) = thread.own().scope {
-            member.scope = Some(scope);
+            table.members[index].scope = Some(scope);
         }
-        if closing.is_some() {
-            member.note_locks(thread);
+        if table.closing.is_some() {
+            table.members[index].note_locks(thread);
         }
-        let goes_on = table.arrive(index, &step);
+        let goes_on = table.arrive(index, step);
         table.reward(index, thread);
         if goes_on {
             return table.take_step(index);
@@ -171,12 +132,12 @@ impl Scheduler for Turns {
         }
         member.note_locks(thread);
         table.retire(number);
-        table.member(number).status = Status::Blocked(*wait, mark);
+        table.members[index].status = Status::Blocked(*wait, mark);
         if let Some(deadline) = wait.deadline {
             table.time.set(number, wait, deadline);
             table.enqueue(number, false, Some(deadline));
             if let Target::Lock { mode, .. } = wait.target {
-                table.note_attempt(number, mode);
+                table.note_attempt(index, mode);
             }
         }
         await_turn(table, number);

@@ -1,10 +1,12 @@
 //! The thread that notices when nothing happens in a schedule, as when the thread that has the turn
 //! is blocked out of sight.
 
+use super::closing::CLOSING_TIME;
 use super::idle::Idleness;
+use super::member::Status;
 use super::strangers::Acquaintance;
-use super::table::{Status, Table};
-use super::turns::{CLOSING_TIME, Turns, pass_on};
+use super::table::Table;
+use super::turns::{Turns, pass_on};
 use parking_lot::MutexGuard;
 use std::sync::Arc;
 use std::sync::mpsc::{self, RecvTimeoutError};

@@ -4,7 +4,6 @@ use super::meeting::{Part, Side};
 use crate::execution::{Current, Spin, Thread};
 use crate::report::{Finding, Note, Site};
 use crate::schedule::{Interrupted, Target, Wait, Waiters};
-use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -26,13 +25,37 @@ struct Caller {
     part: Option<Part>,
 }
 
+/// A set of states, in order.
+#[derive(Clone, Default)]
+struct States(Vec<String>);
+
+impl States {
+    fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    fn contains(&self, state: &String) -> bool {
+        self.0.binary_search(state).is_ok()
+    }
+
+    /// Says whether it is new.
+    fn insert(&mut self, state: &String) -> bool {
+        let Err(index) = self.0.binary_search(state) else {
+            return false;
+        };
+        self.0.insert(index, state.clone());
+        true
+    }
+}
+
 /// All that has one name.
 #[derive(Default)]
 struct Topic {
+    name: String,
     /// The states at which the effect has run, in this execution or an earlier one.
-    tried: BTreeSet<String>,
+    tried: States,
     /// The states that this execution's infos have shown.
-    shown: BTreeSet<String>,
+    shown: States,
     /// How many infos have come since one showed a state for the first time.
     passes: u32,
     /// How many infos have waited in vain.
@@ -43,7 +66,8 @@ struct Topic {
 
 #[derive(Default)]
 struct State {
-    topics: BTreeMap<String, Topic>,
+    /// By name.
+    topics: Vec<Topic>,
     /// A note on each effect that has run in this execution.
     applied: Vec<Note>,
     has_tried_more: bool,
@@ -56,10 +80,18 @@ pub(crate) struct Stage(Spin<State>);
 
 impl State {
     fn topic(&mut self, name: &str) -> &mut Topic {
-        if !self.topics.contains_key(name) {
-            self.topics.insert(name.to_owned(), Topic::default());
+        let index = self.topics.partition_point(|it| *it.name < *name);
+        if self.topics.get(index).is_none_or(|it| it.name != name) {
+            let name = name.to_owned();
+            self.topics.insert(
+                index,
+                Topic {
+                    name,
+                    ..Topic::default()
+                },
+            );
         }
-        self.topics.get_mut(name).expect("just inserted")
+        &mut self.topics[index]
     }
 
     /// Pairs a waiting effect with a waiting info whose state is still untried, if there are both.
@@ -84,7 +116,7 @@ impl State {
                 info.site,
                 format!("{} was held here", info.thread.identity.info().name),
             );
-        tried.insert(state);
+        tried.insert(&state);
         self.applied.push(note);
         self.has_tried_more = true;
     }
@@ -114,7 +146,7 @@ impl Stage {
     ) -> Option<Part> {
         let mut stage = self.0.lock();
         let topic = stage.topic(name);
-        let is_first = topic.shown.len() <= MOST_STATES && topic.shown.insert(state.clone());
+        let is_first = topic.shown.len() <= MOST_STATES && topic.shown.insert(&state);
         topic.passes = if is_first {
             0
         } else {
@@ -215,15 +247,10 @@ impl Stage {
     pub fn close(&self) -> Option<Self> {
         let mut stage = self.0.lock();
         stage.is_over = true;
-        let carry = |(name, topic): (&String, &Topic)| {
-            let tried = topic.tried.clone();
-            (
-                name.clone(),
-                Topic {
-                    tried,
-                    ..Topic::default()
-                },
-            )
+        let carry = |topic: &Topic| Topic {
+            name: topic.name.clone(),
+            tried: topic.tried.clone(),
+            ..Topic::default()
         };
         let next = stage.has_tried_more.then(|| State {
             topics: stage.topics.iter().map(carry).collect(),
@@ -237,8 +264,9 @@ impl Stage {
 
     /// For each effect of the execution, the states that it never ran at, in a warning's words.
     pub fn blind_spots(&self) -> Vec<String> {
-        let describe = |(name, topic): (&String, &Topic)| {
-            let mut untried = topic.shown.difference(&topic.tried).map(String::as_str);
+        let describe = |topic: &Topic| {
+            let name = &topic.name;
+            let mut untried = topic.shown.0.iter().filter(|it| !topic.tried.contains(it));
             let first = untried.next().filter(|_| topic.has_effect_come)?;
             let more = match untried.count() {
                 _ if topic.tried.len() == MOST_STATES => {
