@@ -9,9 +9,7 @@ use super::thread::Own;
 use super::{Current, slots};
 use crate::report::{Place, Role, Site, Stack, ThreadInfo};
 use crate::shadow::Word;
-use dashmap::DashMap;
-use once_cell::race::OnceBox;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::atomic::AtomicI32;
 use std::sync::atomic::Ordering::Relaxed;
@@ -73,8 +71,8 @@ static CONTEXTS: RwLock<Vec<Context>> = RwLock::new(Vec::new());
 
 /// By the key of a site and its locks, and by the thread's spawn site. Entries are never freed:
 /// their number depends on the program's text, not on how long it runs.
-type Families = DashMap<(u64, usize), &'static Family, FxBuildHasher>;
-static FAMILIES: OnceBox<Families> = OnceBox::new();
+static FAMILIES: Mutex<FxHashMap<(u64, u64), &Family>> =
+    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// Numbers `context`, unless `limit` are numbered already.
 fn intern(context: Context, limit: usize) -> Option<u32> {
@@ -206,9 +204,8 @@ impl Current {
 
     fn meet(&mut self, key: u64, site: Site) {
         let spawned_at = self.identity.spawned_at();
-        let families = FAMILIES.get_or_init(Box::default);
-        let family_key = (key, spawned_at.map_or(0, address) as usize);
-        let family = *families.entry(family_key).or_insert_with(|| {
+        let family_key = (key, spawned_at.map_or(0, address));
+        let family = *FAMILIES.lock().entry(family_key).or_insert_with(|| {
             let context = Context {
                 site,
                 locks: self.lock_sites(),

@@ -8,7 +8,7 @@ use crate::order::{Epoch, SyncClock, Time, acquires};
 use crate::report::{Note, Place, Site};
 use crate::shadow::Word;
 use parking_lot::Mutex;
-use std::sync::atomic::Ordering;
+use std::sync::atomic::Ordering::{self, Relaxed};
 
 /// A thread's latest links, which its own reports can use.
 const RECENT: usize = 8;
@@ -126,17 +126,9 @@ impl Current {
         let mut links: Vec<Link> = self.own().links.recent.iter().flatten().copied().collect();
         links.extend(self.execution.state.lock().links.iter().rev());
         // What was meant to synchronise is likelier to be the cause than a flag that paces a test.
-        links.sort_by_key(|link| {
-            use Ordering::Relaxed;
-            matches!(
-                link.gap,
-                Gap::Atomic {
-                    stored: Relaxed,
-                    loaded: Relaxed,
-                    ..
-                }
-            )
-        });
+        let paces = |link: &mut Link| matches!(link.gap, Gap::Atomic { stored, loaded, .. } if [stored, loaded] == [Relaxed; 2]);
+        let pacing = Vec::from_iter(links.extract_if(.., paces));
+        links.extend(pacing);
         let reaches = |from: Epoch, to: Epoch| from.slot == to.slot && from.time >= to.time;
         let clock = &self.own().clock;
         let (direct, mut rest): (Vec<_>, Vec<_>) = links

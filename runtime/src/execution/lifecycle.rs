@@ -94,7 +94,7 @@ pub(super) fn create(
         pass: Default::default(),
         last_step: Spin::default(),
     });
-    state.threads.insert(thread.identity.number, thread.clone());
+    state.threads.push(thread.clone());
     state.started = state.started.checked_add(1).unwrap_or(1);
     drop(state);
     if let Some(scheduler) = thread.scheduler() {
@@ -127,7 +127,7 @@ pub(super) fn retire(thread: &Thread, own: &mut Own) {
     let mut state = thread.execution.state.lock();
     state.done.join(own.clock.now());
     state.has_accessed |= own.contexts.has_accessed;
-    state.threads.remove(&thread.identity.number);
+    state.threads.retain(|it| !std::ptr::eq(&**it, thread));
 }
 
 pub(super) fn thread_name() -> Option<String> {

@@ -10,7 +10,7 @@ use crate::schedule::Stage;
 use crate::shadow::Word;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::{BTreeMap, VecDeque};
+use std::collections::VecDeque;
 use std::mem::replace;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -65,8 +65,8 @@ pub(crate) struct Execution {
 
 #[derive(Default)]
 pub(super) struct State {
-    /// The live threads, by number.
-    pub threads: BTreeMap<u32, Arc<Thread>>,
+    /// The live threads, oldest first.
+    pub threads: Vec<Arc<Thread>>,
     pub started: u32,
     /// All that the ended threads did.
     pub done: Clock,
@@ -191,7 +191,7 @@ impl Execution {
                 return;
             }
             state.stopped_at.get_or_insert_with(Instant::now);
-            state.threads.values().cloned().collect::<Vec<_>>()
+            state.threads.clone()
         };
         threads.iter().for_each(|it| it.alert(attention::STOP));
         threads.iter().for_each(|it| it.wake());
@@ -218,7 +218,7 @@ impl Execution {
     pub fn time_out(&self, limit: Duration) {
         let headline = format!("the test did not finish within {limit:?}");
         let mut finding = Finding::new(Kind::Timeout, headline);
-        let threads: Vec<_> = self.state.lock().threads.values().cloned().collect();
+        let threads = self.state.lock().threads.clone();
         for thread in threads {
             let (info, last) = (thread.identity.info(), thread.last_step.lock().clone());
             let Some((op, site)) = last.step else {
@@ -276,8 +276,8 @@ impl Execution {
         let (mut start, mut before) = (None, None);
         for round in 0.. {
             let state = self.state.lock();
-            let others = state.threads.range(1..);
-            let naps: Option<u64> = others.map(|(_, thread)| thread.parker.nap()).sum();
+            let others = state.threads.iter().filter(|it| it.identity.number > 0);
+            let naps: Option<u64> = others.map(|thread| thread.parker.nap()).sum();
             drop(state);
             // One look could see each of two threads asleep after it has woken the other.
             let is_settled = naps == Some(0) || (naps.is_some() && naps == before);
@@ -296,7 +296,7 @@ impl Execution {
     pub(super) fn end(&self) {
         let state = &mut *self.state.lock();
         state.ended = true;
-        for thread in state.threads.values() {
+        for thread in &state.threads {
             let epoch = Word::from_bits(thread.shortcut.lock().with(0)).epoch();
             thread.alert(attention::LEFT_OVER);
             state.done.include(epoch);

@@ -29,8 +29,8 @@ pub(crate) fn save(finding: &Finding) {
 
 fn save_in(folder: &Path, finding: &Finding, workspace: &Workspace) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let json = format!("{:#}\n", json::document(finding, workspace));
-    let sarif = format!("{:#}\n", sarif::document(finding, workspace));
+    let json = json::text(&json::document(finding, workspace));
+    let sarif = json::text(&sarif::document(finding, workspace));
     // Process ids repeat across containers and runs, so only creating a file claims its name.
     loop {
         let path = folder.join(next_stem(finding));

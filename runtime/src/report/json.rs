@@ -1,6 +1,7 @@
 //! A finding in racewatch's own JSON format, which `docs/reports.md` describes.
 
-use serde_json::{Value, json};
+use nojson::DisplayJson;
+pub(super) use nojson::RawJsonOwned as Value;
 
 use super::stack::{self, Detail};
 use super::workspace::Workspace;
@@ -9,8 +10,30 @@ use super::{Finding, Note, Place, Role, Site};
 /// Goes up when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
 
+/// A JSON object.
+macro_rules! json {
+    ({ $($name:literal: $value:expr),* $(,)? }) => {
+        $crate::report::json::object(&[$(($name, &$value)),*])
+    };
+}
+pub(super) use json;
+
+pub(super) fn object(members: &[(&str, &dyn DisplayJson)]) -> Value {
+    Value::object(|object| object.members(members.iter().copied()))
+}
+
+/// `value` as a file's contents.
+pub(super) fn text(value: &Value) -> String {
+    let indented = nojson::json(|out| {
+        out.set_indent_size(2);
+        out.set_spacing(true);
+        out.value(value)
+    });
+    format!("{indented}\n")
+}
+
 pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
-    let notes = |notes: &[Note]| Value::from_iter(notes.iter().map(|n| note(n, workspace)));
+    let notes = |notes: &[Note]| Vec::from_iter(notes.iter().map(|n| note(n, workspace)));
     json!({
         "version": VERSION,
         "kind": finding.kind.name(),
@@ -19,7 +42,7 @@ pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
         "variable": finding.variable,
         "count": finding.count,
         "seed": finding.seed,
-        "places": Value::from_iter(finding.places.iter().map(|p| place(p, workspace))),
+        "places": Vec::from_iter(finding.places.iter().map(|p| place(p, workspace))),
         "notes": notes(&finding.notes),
         "steps": notes(&finding.steps),
     })
@@ -27,7 +50,7 @@ pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
 
 fn place(place: &Place, workspace: &Workspace) -> Value {
     let stack = place.stack.as_ref().map(|stack| {
-        Value::from_iter(
+        Vec::from_iter(
             stack::frames(stack, Detail::from_env())
                 .iter()
                 .map(|frame| {
@@ -50,7 +73,7 @@ fn place(place: &Place, workspace: &Workspace) -> Value {
             "name": thread.name,
             "spawned_at": thread.spawned_at.map(|at| site(at, workspace)),
         })),
-        "locks": Value::from_iter(place.locks.iter().map(|lock| site(lock, workspace))),
+        "locks": Vec::from_iter(place.locks.iter().map(|lock| site(lock, workspace))),
         "stack": stack,
     })
 }
@@ -61,7 +84,7 @@ fn note(note: &Note, workspace: &Workspace) -> Value {
     json!({
         "level": if note.is_help { "help" } else { "note" },
         "text": note.text,
-        "sites": Value::from_iter(sites),
+        "sites": Vec::from_iter(sites),
     })
 }
 

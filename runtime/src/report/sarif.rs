@@ -2,8 +2,7 @@
 
 use std::path::Path;
 
-use serde_json::{Value, json};
-
+use super::json::{Value, json};
 use super::stack::{self, Detail, Frame};
 use super::text::inert;
 use super::workspace::Workspace;
@@ -22,8 +21,11 @@ pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
         cited.extend(place.locks.iter().map(|&site| (site, label.clone())));
         if let Some(stack) = &place.stack {
             let frames = stack::frames(stack, Detail::from_env());
-            let frames = Value::from_iter(frames.iter().map(|f| frame(f, workspace)));
-            stacks.push(json!({ "message": message(&place.label()), "frames": frames }));
+            let frames = Vec::from_iter(frames.iter().map(|f| frame(f, workspace)));
+            let stack = json!({ "message": message(&place.label()), "frames": frames });
+            if !stacks.contains(&stack) {
+                stacks.push(stack);
+            }
         }
     }
     cited.extend(finding.notes.iter().flat_map(|note| note.sites.clone()));
@@ -32,7 +34,7 @@ pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
         let physical = physical(&workspace.relative(site.file()), Some(site.line()));
         json!({ "id": id, "physicalLocation": physical, "message": message(label) })
     });
-    let primary = Value::from_iter(locations.next());
+    let primary = Vec::from_iter(locations.next());
 
     let mut text = vec![finding.headline.clone()];
     text.extend(finding.notes.iter().map(|note| note.text.clone()));
@@ -43,56 +45,54 @@ pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
             .iter()
             .map(|seed| format!("RACEWATCH_SEED={seed}")),
     );
-    json!({
-        "version": "2.1.0",
-        "runs": [{
-            "tool": { "driver": {
-                "name": "racewatch",
-                "version": env!("CARGO_PKG_VERSION"),
-                "rules": [{ "id": finding.kind.name() }],
-            }},
-            "results": [{
-                "ruleId": finding.kind.name(),
-                "level": "error",
-                "message": message(&text.join(". ")),
-                "locations": primary,
-                "relatedLocations": Value::from_iter(locations),
-                "stacks": distinct(stacks),
-                "occurrenceCount": finding.count,
-                "properties": { "test": finding.test, "variable": finding.variable, "seed": finding.seed },
-            }],
-        }],
-    })
-}
-
-fn distinct(values: Vec<Value>) -> Vec<Value> {
-    let mut kept = Vec::new();
-    for value in values {
-        if !kept.contains(&value) {
-            kept.push(value);
-        }
-    }
-    kept
+    let driver = json!({
+        "name": "racewatch",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": [json!({ "id": finding.kind.name() })],
+    });
+    let related = Vec::from_iter(locations);
+    let result = json!({
+        "ruleId": finding.kind.name(),
+        "level": "error",
+        "message": message(&text.join(". ")),
+        "locations": primary,
+        "relatedLocations": related,
+        "stacks": stacks,
+        "occurrenceCount": finding.count,
+        "properties": json!({ "test": finding.test, "variable": finding.variable, "seed": finding.seed }),
+    });
+    let run = json!({ "tool": json!({ "driver": driver }), "results": [result] });
+    json!({ "version": "2.1.0", "runs": [run] })
 }
 
 fn frame(frame: &Frame, workspace: &Workspace) -> Value {
-    let mut location = json!({});
-    if let Some(function) = &frame.function {
-        location["logicalLocations"] = json!([{ "fullyQualifiedName": function }]);
-    }
-    if let Some(file) = &frame.file {
-        location["physicalLocation"] = physical(&workspace.relative(file), frame.line);
-    }
+    let location = Value::object(|location| {
+        if let Some(function) = &frame.function {
+            location.member(
+                "logicalLocations",
+                [json!({ "fullyQualifiedName": function })],
+            )?;
+        }
+        if let Some(file) = &frame.file {
+            location.member(
+                "physicalLocation",
+                physical(&workspace.relative(file), frame.line),
+            )?;
+        }
+        Ok(())
+    });
     json!({ "location": location })
 }
 
 /// There is no column: rustc's counts display cells, and SARIF's counts characters.
 fn physical(path: &str, line: Option<u32>) -> Value {
-    let mut physical = json!({ "artifactLocation": artifact(path) });
-    if let Some(line) = line {
-        physical["region"] = json!({ "startLine": line });
+    let artifact = artifact(path);
+    match line {
+        Some(line) => {
+            json!({ "artifactLocation": artifact, "region": json!({ "startLine": line }) })
+        }
+        None => json!({ "artifactLocation": artifact }),
     }
-    physical
 }
 
 fn artifact(path: &str) -> Value {

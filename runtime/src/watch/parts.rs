@@ -2,13 +2,13 @@
 
 use crate::report::Site;
 use parking_lot::RwLock;
-use std::collections::BTreeMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// The tables of the functions that have run, less those that are in [`INDEX`].
 static FRESH: RwLock<Vec<&'static Parts>> = RwLock::new(Vec::new());
-static INDEX: RwLock<BTreeMap<(u32, u32, &str), Part>> = RwLock::new(BTreeMap::new());
+static INDEX: RwLock<FxHashMap<Site, Part>> = RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
 
 /// The places in one function that might dereference a guard: where each starts, the fields that
 /// follow, and whether it is assigned to.
@@ -75,7 +75,6 @@ impl Part {
     };
 
     pub fn at(site: Site) -> Self {
-        let key = |site: Site| (site.line(), site.column(), site.file());
         if !FRESH.read().is_empty() {
             let mut index = INDEX.write();
             let fresh = std::mem::take(&mut *FRESH.write());
@@ -83,13 +82,13 @@ impl Part {
                 let path = Path(path);
                 let part = Self { path, is_assigned };
                 // All that one macro call expands to has that call's position.
-                let known = index.entry(key(site)).or_insert(part);
+                let known = index.entry(site).or_insert(part);
                 if *known != part {
                     *known = Self::UNKNOWN;
                 }
             }
         }
-        let known = INDEX.read().get(&key(site)).copied();
+        let known = INDEX.read().get(&site).copied();
         known.unwrap_or(Self::UNKNOWN)
     }
 }

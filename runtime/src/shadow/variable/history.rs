@@ -164,7 +164,9 @@ impl Shadow {
             .latest(kind)
             .filter(|it| !thread.covers(it.word))
             .collect();
-        found.sort_by_key(|it| it.kind != Write);
+        if found.last().is_some_and(|it| it.kind == Write) {
+            found.rotate_right(1);
+        }
         found
     }
 

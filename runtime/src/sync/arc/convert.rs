@@ -10,7 +10,10 @@ use std::sync::{Arc as StdArc, Weak as StdWeak};
 
 /// The counts that are listed for `address`; new ones, if there are none.
 fn counts_at(address: usize) -> Shared {
-    let counts = counts::by_address().entry(address).or_default().clone();
+    let counts = counts::by_address(address)
+        .entry(address)
+        .or_default()
+        .clone();
     counts.lock().is_listed = true;
     counts
 }
@@ -95,13 +98,11 @@ impl<T: ?Sized> Weak<T> {
 
     /// A tracked weak handle of the allocation that `inner` is a handle of.
     pub fn from_std(inner: StdWeak<T>) -> Self {
-        let counts = (inner.strong_count() > 0).then(|| counts_at(inner.as_ptr().addr()));
-        let listed = || {
-            counts::by_address()
-                .get(&inner.as_ptr().addr())
-                .map(|it| it.clone())
+        let address = inner.as_ptr().addr();
+        let counts = match inner.strong_count() {
+            0 => counts::by_address(address).get(&address).cloned(),
+            _ => Some(counts_at(address)),
         };
-        let counts = counts.or_else(listed);
         Self::from_parts(inner, counts)
     }
 

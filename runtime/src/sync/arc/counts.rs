@@ -5,9 +5,8 @@
 
 use crate::execution::{Current, Gap, Op, Spin};
 use crate::order::SyncClock;
-use dashmap::DashMap;
-use once_cell::race::OnceBox;
-use rustc_hash::FxBuildHasher;
+use parking_lot::{Mutex, MutexGuard};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -58,9 +57,12 @@ impl Counts {
 ///
 /// An entry goes when a tracked handle drops the value. If one of std's does, it stays until the
 /// address is reused, where it can only order more than it should.
-pub(super) fn by_address() -> &'static DashMap<usize, Shared, FxBuildHasher> {
-    static TABLE: OnceBox<DashMap<usize, Shared, FxBuildHasher>> = OnceBox::new();
-    TABLE.get_or_init(Box::default)
+///
+/// This locks the part of the table that is for `address`.
+pub(super) fn by_address(address: usize) -> MutexGuard<'static, FxHashMap<usize, Shared>> {
+    static PARTS: [Mutex<FxHashMap<usize, Shared>>; 61] =
+        [const { Mutex::new(FxHashMap::with_hasher(FxBuildHasher)) }; _];
+    PARTS[address % PARTS.len()].lock()
 }
 
 /// Makes `counts` findable from `address`.
@@ -70,14 +72,20 @@ pub(super) fn list(address: usize, counts: &Shared) {
         counts.is_listed || counts.is_gone
     };
     if !was_listed {
-        by_address().insert(address, counts.clone());
+        by_address(address).insert(address, counts.clone());
         counts.lock().is_listed = true;
     }
 }
 
 /// Undoes [`list`], before the allocation is freed.
 pub(super) fn unlist(address: usize, counts: &Spin<Counts>) {
-    by_address().remove_if(&address, |_, listed| std::ptr::eq(&**listed, counts));
+    let mut part = by_address(address);
+    if part
+        .get(&address)
+        .is_some_and(|it| std::ptr::eq(&**it, counts))
+    {
+        part.remove(&address);
+    }
 }
 
 /// Reads a count, as a relaxed load does.

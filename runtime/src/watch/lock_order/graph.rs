@@ -6,7 +6,8 @@
 use crate::execution::Held;
 use crate::shadow::Word;
 use rustc_hash::{FxHashMap, FxHashSet};
-use std::collections::BTreeSet;
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
 
 /// A thread that held some locks and was ready to wait for another.
 pub(super) struct Nesting {
@@ -88,7 +89,7 @@ impl Graph {
         let below = lowest.map_or(0, |lowest| lowest - 1);
         ranks.entry(new.wanted.lock).or_insert(below);
         // In the order of their old ranks, each lock has to be passed on only once.
-        let (mut raised, mut seen) = (BTreeSet::new(), FxHashSet::default());
+        let (mut raised, mut seen) = (BinaryHeap::new(), FxHashSet::default());
         let mut next = std::slice::from_ref(new);
         loop {
             for nesting in next {
@@ -96,15 +97,15 @@ impl Graph {
                 for held in &nesting.held {
                     let rank = ranks.entry(held.lock).or_insert(least);
                     if *rank < least && seen.insert(held.lock) {
-                        raised.insert((*rank, held.lock));
+                        raised.push(Reverse((*rank, held.lock)));
                     }
                     *rank = least.max(*rank);
                 }
             }
-            match raised.pop_first() {
+            match raised.pop() {
                 None => return true,
-                Some((_, lock)) if lock == new.wanted.lock => return false,
-                Some((_, lock)) => next = nestings.get(&lock).map_or(&[], Vec::as_slice),
+                Some(Reverse((_, lock))) if lock == new.wanted.lock => return false,
+                Some(Reverse((_, lock))) => next = nestings.get(&lock).map_or(&[], Vec::as_slice),
             }
         }
     }

@@ -25,7 +25,7 @@ impl Watcher for LockOrder {
         let mut graph = self.0.lock();
         let is_first_writer = wanted.mode == LockMode::Exclusive && graph.add_writer(wanted.lock);
         if !held.is_empty() {
-            held.sort_by_key(|it| it.lock);
+            held.sort_unstable_by_key(|it| it.lock);
             let nesting = Nesting {
                 held,
                 wanted,

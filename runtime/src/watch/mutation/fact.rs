@@ -1,7 +1,7 @@
 //! What a survey says, and its form in the file: a JSON array on each line.
 
 use super::{Mutant, Position};
-use serde_json::json;
+use nojson::{DisplayJson, Json, RawJson, RawJsonValue};
 use std::fmt;
 use std::str::FromStr;
 
@@ -55,7 +55,8 @@ impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let other = self.other.as_ref().map(Position::to_string);
         let (mutant, fact) = (self.mutant.to_string(), self.fact as usize);
-        write!(f, "{}", json!([VERSION, mutant, fact, other]))
+        let fields: [&dyn DisplayJson; _] = [&VERSION, &mutant, &fact, &other];
+        write!(f, "{}", Json(fields))
     }
 }
 
@@ -69,9 +70,7 @@ impl FromStr for Record {
                  racewatch and cargo-racewatch"
             )
         };
-        let Ok((VERSION, mutant, fact, other)) =
-            serde_json::from_str::<(u64, String, usize, Option<String>)>(line)
-        else {
+        let Ok((VERSION, mutant, fact, other)) = fields(line) else {
             return Err(refuse());
         };
         Ok(Self {
@@ -80,4 +79,15 @@ impl FromStr for Record {
             other: other.map(|other| other.parse()).transpose()?,
         })
     }
+}
+
+fn fields(line: &str) -> Result<(u64, String, usize, Option<String>), nojson::JsonParseError> {
+    let json = RawJson::parse(line)?;
+    let [version, mutant, fact, other]: [RawJsonValue; _] = json.value().try_into()?;
+    Ok((
+        version.try_into()?,
+        mutant.try_into()?,
+        fact.try_into()?,
+        other.try_into()?,
+    ))
 }
