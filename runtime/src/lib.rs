@@ -15,6 +15,7 @@ mod checker;
 pub mod edge;
 mod execution;
 mod facade;
+mod flat;
 mod follow;
 mod heap;
 pub mod hint;

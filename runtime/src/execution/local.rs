@@ -1,6 +1,7 @@
 //! The runtime's thread-local storage.
 
 use super::{Current, Thread};
+use crate::flat::Flat;
 use crate::shadow::Word;
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -38,7 +39,7 @@ impl Shortcuts {
 
     #[inline(always)]
     pub fn epoch(&self) -> u64 {
-        self.epoch.load(Relaxed)
+        self.epoch.peek()
     }
 
     #[inline(always)]

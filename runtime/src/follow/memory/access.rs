@@ -5,6 +5,7 @@ use super::granules::{self, CELL, FREED, Piece, shadow_at_hand};
 use super::range::{GRANULE, Range};
 use super::verdict::{self, Deed};
 use crate::execution::{Current, Op, Spin, prefetch};
+use crate::flat::Flat;
 use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
@@ -121,7 +122,7 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     // Memory is mostly handed over in runs, whose histories are in another processor's cache.
     prefetch(shadow.address() + AHEAD);
     let (granule, state) = (granules::state_of(address), const { LEVEL as u8 + 1 });
-    if granule.load(SeqCst) != state && !granules::settle_at(LEVEL, address) {
+    if granule.peek() != state && !granules::settle_at(LEVEL, address) {
         return false;
     }
     let thread = &mut Current::enter(Op::Plain, address as *const u8, site);

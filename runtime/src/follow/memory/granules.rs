@@ -6,11 +6,12 @@
 
 use super::plane::Plane;
 use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
+use crate::flat::Flat;
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
 use std::mem::transmute;
-use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU8};
+use std::sync::atomic::AtomicU8;
+use std::sync::atomic::Ordering::SeqCst;
 
 // The states. From 1 to 4, one less is the level: the logarithm of the bytes for each history.
 const UNUSED: u8 = 0;
@@ -21,12 +22,14 @@ pub(super) const FREED: u8 = 5;
 pub(super) const CELL: u8 = 6;
 const CHANGING: u8 = 7;
 
+const SHADOW_BITS: u32 = size_of::<Shadow>().ilog2();
+const _: () = assert!(size_of::<Shadow>().is_power_of_two());
 const WHOLE_LEVEL: usize = WHOLE as usize - 1;
 
 struct Page {
     states: [AtomicU8; GRANULES_PER_PAGE],
-    /// The lines that may have a granule in another state than [`UNUSED`].
-    used: [AtomicBool; PAGE / LINE],
+    /// 1 for the lines that may have a granule in another state than [`UNUSED`].
+    used: [AtomicU8; PAGE / LINE],
 }
 
 impl Page {
@@ -36,7 +39,7 @@ impl Page {
     }
 
     #[inline(always)]
-    fn is_used(&self, address: usize) -> &AtomicBool {
+    fn used(&self, address: usize) -> &AtomicU8 {
         &self.used[address % PAGE / LINE]
     }
 }
@@ -56,9 +59,7 @@ static SHADOWS: [Plane<Shadow>; 4] = [const { unsafe { Plane::new() } }; 4];
 unsafe fn nth(first: *const Shadow, level: usize, offset: usize) -> &'static Shadow {
     // SAFETY: the page has a history for each of its addresses, for good. Unoptimised, `add` and
     // `&*` would check the pointer.
-    unsafe {
-        transmute((first as usize + (offset >> level) * size_of::<Shadow>()) as *const Shadow)
-    }
+    unsafe { transmute((first as usize + (offset >> level << SHADOW_BITS)) as *const Shadow) }
 }
 
 /// The history that starts at `address` at `level`, if there is one and it takes no search.
@@ -107,7 +108,7 @@ pub(super) fn abandon(shadow: &Shadow) {
 #[inline(always)]
 pub(crate) fn is_freed(address: usize) -> bool {
     match PAGES.find(address) {
-        Some(page) => page.state(address).load(Relaxed) == FREED,
+        Some(page) => page.state(address).peek() == FREED,
         None => false,
     }
 }
@@ -176,7 +177,7 @@ impl Piece {
     #[inline(always)]
     fn mark_used(self) {
         let address = self.range.start;
-        PAGES.get(address).is_used(address).store(true, Relaxed);
+        PAGES.get(address).used(address).poke(1);
     }
 
     #[cold]
@@ -188,7 +189,7 @@ impl Piece {
                 coarse.set(Shadow::new());
             }
         }
-        self.state.store(new, Release);
+        self.state.poke(new);
     }
 
     /// Its histories in `state`.
@@ -269,14 +270,14 @@ impl Iterator for Shadows {
 fn reset_line(page: &Page, line: Range, new: u8, word: Word) {
     let mut address = line.start;
     if new != UNUSED {
-        page.is_used(address).store(true, Relaxed);
+        page.used(address).poke(1);
     }
     while address < line.end {
         let state = page.state(address);
-        let old = state.load(Relaxed);
+        let old = state.peek();
         // Whoever finds a history emptied must find the new state too.
         if old != new {
-            state.store(new, Release);
+            state.poke(new);
         }
         if old != UNUSED && old < WHOLE {
             Piece::at(address).empty(old);
@@ -328,10 +329,10 @@ pub(super) fn forget(mut range: Range) {
         };
         let line = range.first(LINE);
         range.start = line.end;
-        if !page.is_used(line.start).load(Relaxed) {
+        if page.used(line.start).peek() == 0 {
             continue;
         } else if line.len() == LINE {
-            page.is_used(line.start).swap(false, SeqCst);
+            page.used(line.start).swap(0, SeqCst);
         }
         let [head, whole, tail] = line.split();
         reset_line(page, whole, UNUSED, Word::NONE);

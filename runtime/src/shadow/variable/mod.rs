@@ -9,6 +9,7 @@ use super::Word;
 use super::set::Set;
 use super::word::POINTER;
 use crate::execution::{Current, Label, Op, Shortcuts, shortcuts};
+use crate::flat::Flat;
 use crate::order::AccessKind::{self, Read, Write};
 use crate::report::Site;
 use std::hint::cold_path;
@@ -81,9 +82,9 @@ impl Shadow {
     pub fn is_repeat_by(&self, shortcuts: &Shortcuts, kind: AccessKind) -> bool {
         let epoch = shortcuts.epoch();
         if kind.writes() {
-            return Word::is_in(self.write.load(Relaxed), epoch);
+            return Word::is_in(self.write.peek(), epoch);
         }
-        let reads = self.reads.load(Acquire);
+        let reads = self.reads.peek();
         if Word::is_in(reads, epoch) || reads ^ epoch == shortcuts.set() {
             return true;
         }
