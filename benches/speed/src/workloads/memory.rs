@@ -5,7 +5,7 @@ pub mod tracked {
     use crate::workloads::{Work, parallel};
     use std::cell::UnsafeCell;
     use std::hint::black_box;
-    use std::sync::Barrier;
+    use std::sync::{Barrier, Mutex};
 
     /// Every workload orders its conflicting accesses, which makes the blocks below sound.
     struct Racy<T>(UnsafeCell<T>);
@@ -81,6 +81,88 @@ pub mod tracked {
             0
         });
         (4 * scale * passes * LEN, unsafe { (*array.0.get())[7] })
+    }
+
+    /// Two threads update halves of a `Vec` in one cell, and swap halves at a barrier.
+    pub fn vector(scale: usize) -> Work {
+        const LEN: usize = 20_000;
+        let (list, barrier) = (Racy(UnsafeCell::new(vec![0u32; LEN])), Barrier::new(2));
+        let (list, rounds, passes) = (&list, 50 * scale, 4);
+        parallel(2, |thread| {
+            for round in 0..rounds {
+                let start = (thread + round) % 2 * LEN / 2;
+                for index in (0..passes).flat_map(|_| start..start + LEN / 2) {
+                    unsafe { (&mut *list.0.get())[index] += black_box(1) };
+                }
+                barrier.wait();
+            }
+            0
+        });
+        (rounds * passes * LEN, unsafe { (&*list.0.get())[7].into() })
+    }
+
+    /// Two threads copy records into halves of one block, and then read each other's.
+    pub fn copies(scale: usize) -> Work {
+        const RECORD: usize = 256;
+        const RECORDS: usize = 256;
+        let block = Racy(UnsafeCell::new(Box::into_raw(Box::new(
+            [[0u8; RECORD]; 2 * RECORDS],
+        ))));
+        let (block, barrier, rounds) = (&block, Barrier::new(2), 100 * scale);
+        let sum = parallel(2, |thread| {
+            let (start, mut record, mut sum) =
+                (unsafe { *block.0.get() }.cast::<u8>(), [1; RECORD], 0);
+            let at =
+                |half: usize, index: usize| start.wrapping_add((half * RECORDS + index) * RECORD);
+            for _ in 0..rounds {
+                for index in 0..RECORDS {
+                    unsafe {
+                        at(thread, index)
+                            .copy_from_nonoverlapping(black_box(&record).as_ptr(), RECORD)
+                    };
+                }
+                barrier.wait();
+                for index in 0..RECORDS {
+                    record = unsafe { at(1 - thread, index).cast::<[u8; RECORD]>().read() };
+                    sum += u64::from(black_box(&record)[index % RECORD]);
+                }
+                barrier.wait();
+            }
+            sum
+        });
+        drop(unsafe { Box::from_raw(*block.0.get()) });
+        (4 * rounds * RECORDS, sum)
+    }
+
+    /// Two threads push and pop nodes that own a value, under one lock.
+    pub fn stack(scale: usize) -> Work {
+        struct Node {
+            value: Box<u64>,
+            next: *mut Node,
+        }
+        let (head, lock) = (Racy(UnsafeCell::new(std::ptr::null_mut())), Mutex::new(()));
+        let (head, rounds) = (&head, 10_000 * scale);
+        let round = |_| {
+            let _guard = lock.lock();
+            for value in (0..16).map(Box::new) {
+                unsafe {
+                    *head.0.get() = Box::into_raw(Box::new(Node {
+                        value,
+                        next: *head.0.get(),
+                    }))
+                };
+            }
+            let pop = |_| {
+                let node = unsafe { Box::from_raw(*head.0.get()) };
+                unsafe { *head.0.get() = node.next };
+                *node.value
+            };
+            (0..16).map(pop).sum::<u64>()
+        };
+        (
+            2 * 16 * rounds,
+            parallel(2, |_| (0..rounds).map(round).sum()),
+        )
     }
 
     /// Two threads count in a `static mut` each.

@@ -24,6 +24,9 @@ pub const ALL: &[Workload] = &[
     ("track/elements_large", |it| {
         check(|| plain::elements::<1_000_000>(it))
     }),
+    ("track/vector", |it| check(|| plain::vector(it))),
+    ("track/copies", |it| check(|| plain::copies(it))),
+    ("track/stack", |it| check(|| plain::stack(it))),
     ("track/static_mut", |it| check(|| plain::static_mut(it))),
     ("track/linked_small", |it| check(|| plain::linked(100, it))),
     ("track/linked_large", |it| {
