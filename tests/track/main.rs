@@ -13,6 +13,7 @@ mod imports;
 mod linked;
 mod pointers;
 mod reuse;
+mod runs;
 mod safe_cells;
 mod sight;
 mod statics;

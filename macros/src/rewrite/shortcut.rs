@@ -79,7 +79,7 @@ impl Place {
         let passes = quote_spanned!(self.span=> .passes::<#writes>(#at));
         quote_spanned! {span=> {
             #follow::cold_path();
-            #(#follow::probe(#indexed).is_inline() &&)*
+            #(#follow::probe(#indexed).has_claimed_elements() &&)*
             #(#home.is_claimed() &&)*
             #follow::probe(#whole) #passes
         }}

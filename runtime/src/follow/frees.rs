@@ -15,6 +15,7 @@ use super::memory::{Block, Range, lives};
 use crate::execution::Current;
 use std::alloc::{Layout, alloc, dealloc};
 use std::mem::{needs_drop, replace, transmute_copy};
+use std::ptr::null_mut;
 
 /// How many blocks of a size an allocator may hand out before the latest that it was given.
 const CACHED_BLOCKS: usize = 8;
@@ -26,10 +27,18 @@ enum State {
     Idle,
     /// The block is ours.
     KeptBack(Block),
-    /// The block is the box's, or the allocator's by now. The second is a spare one of its layout,
-    /// or null, which was taken to leave room for it in the allocator's cache.
-    Released(Block, Block),
+    /// The block is the box's, or the allocator's by now.
+    Released(Block, Spares),
 }
+
+/// Blocks that are taken, or null, to leave room in the allocator's cache of their layout: for the
+/// box's block, and for one that its value may own.
+type Spares = [*mut u8; 2];
+
+// SAFETY: any thread may deallocate the spares.
+unsafe impl Send for Free {}
+// SAFETY: nothing is done through a shared reference.
+unsafe impl Sync for Free {}
 
 impl Free {
     /// One that has no box yet.
@@ -42,10 +51,10 @@ impl Free {
     #[inline(always)]
     pub fn dropping<T: ?Sized>(&mut self, value: Box<T>) -> Self {
         match self.0 {
-            State::Released(block, spare) if block.range() == Range::of::<T>(&value) => {
+            State::Released(block, spares) if block.range() == Range::of::<T>(&value) => {
                 self.0 = State::Idle;
-                // SAFETY: the spare block was this free's.
-                unsafe { give_back(spare) };
+                // SAFETY: the spares were this free's.
+                unsafe { give_back(&spares, block.layout) };
                 keep_back(value, block)
             }
             _ => {
@@ -59,16 +68,16 @@ impl Free {
 impl Drop for Free {
     #[inline(always)]
     fn drop(&mut self) {
-        // SAFETY: a block that is kept back or has been recovered is ours, and so is the spare.
+        // SAFETY: a block that is kept back or has been recovered is ours, and so are the spares.
         unsafe {
             match self.0 {
                 State::Idle => {}
                 State::KeptBack(block) => block.quarantine(),
-                State::Released(block, spare) => {
+                State::Released(block, spares) => {
                     if let Some(start) = recover(block, CACHED_BLOCKS) {
                         Block { start, ..block }.quarantine();
                     }
-                    give_back(spare);
+                    give_back(&spares, block.layout);
                 }
             }
         }
@@ -77,33 +86,32 @@ impl Drop for Free {
 
 /// Allocates until it is given `block`, which shows that its box is gone.
 fn recover(block: Block, attempts: usize) -> Option<*mut u8> {
-    let given = another(block);
-    if given.start == block.start {
-        return Some(given.start);
+    let given = another(block.layout);
+    if given == block.start {
+        return Some(given);
     }
     let found = (attempts > 0).then(|| recover(block, attempts - 1));
     // SAFETY: it has just been allocated.
-    unsafe { give_back(given) };
+    unsafe { give_back(&[given], block.layout) };
     found?
 }
 
-/// A new block of the same layout, whose start may be null.
+/// A new block with the layout of a [`Block`], or null.
 #[inline(always)]
-fn another(block: Block) -> Block {
-    // SAFETY: a block is not empty.
-    let start = unsafe { alloc(block.layout) };
+fn another(layout: Layout) -> *mut u8 {
     // The optimiser takes an allocation that goes unused to differ from every address.
-    let start = std::hint::black_box(start);
-    Block { start, ..block }
+    // SAFETY: a block is not empty.
+    std::hint::black_box(unsafe { alloc(layout) })
 }
 
 /// # Safety
-/// The caller owns the block, which [`another`] has returned.
-#[inline(always)]
-unsafe fn give_back(block: Block) {
-    if !block.start.is_null() {
-        // SAFETY: the caller's promise.
-        unsafe { dealloc(block.start, block.layout) }
+/// The caller owns the blocks, which [`another`] has returned for this `layout`.
+unsafe fn give_back(blocks: &[*mut u8], layout: Layout) {
+    for &block in blocks {
+        if !block.is_null() {
+            // SAFETY: the caller's promise.
+            unsafe { dealloc(block, layout) }
+        }
     }
 }
 
@@ -182,7 +190,12 @@ pub fn only_read<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> 
 pub fn used<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> Box<T> {
     if size_of_val::<T>(&value) > 0 {
         let block = block_of::<T>(&value, at);
-        *free = Free(State::Released(block, another(block)));
+        let for_value = if needs_drop::<T>() {
+            another(block.layout)
+        } else {
+            null_mut()
+        };
+        *free = Free(State::Released(block, [for_value, another(block.layout)]));
     }
     passed_on(value)
 }

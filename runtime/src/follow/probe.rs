@@ -11,7 +11,7 @@
 use super::at::At;
 use super::gate::{Bypass, Gate};
 use super::home::{Home, Housed};
-use super::memory::{Range, is_repeat_of, lives};
+use super::memory::{Range, has_held, is_repeat_of, lives};
 use super::part::Part;
 use std::marker::PhantomData;
 use std::mem::{ManuallyDrop, MaybeUninit, needs_drop};
@@ -281,6 +281,16 @@ question! {
     0 [T, const N: usize] [T; N] => |place| true;
     0 [T] Vec<T> => |place| is_repeat_of::<usize, false>(place as usize);
     0 [T] Box<[T]> => |place| is_repeat_of::<usize, false>(place as usize);
+    1 [T: ?Sized] T => |place| false;
+}
+
+question! {
+    /// Whether an access to an element has no claim to make.
+    fn has_claimed_elements() -> bool;
+    0 [T] [T] => |place| true;
+    0 [T, const N: usize] [T; N] => |place| true;
+    0 [T] Vec<T> => |place| has_held(probe(place).owned(), place as usize);
+    0 [T] Box<[T]> => |place| has_held(probe(place).owned(), place as usize);
     1 [T: ?Sized] T => |place| false;
 }
 

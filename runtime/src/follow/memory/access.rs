@@ -1,8 +1,9 @@
 //! Checks and records accesses to ranges of memory.
 
 use super::claims::Claim;
-use super::granules::{self, CELL, FREED, Piece, shadow_at_hand};
+use super::granules::{self, CELL, FREED, Piece, WHOLE, shadow_at_hand};
 use super::range::{GRANULE, Range};
+use super::recent;
 use super::verdict::{self, Deed};
 use crate::execution::{Current, Op, Spin, prefetch};
 use crate::flat::Flat;
@@ -10,11 +11,12 @@ use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
 use crate::shadow::{Access, Word};
-use std::cell::Cell;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// A read of this many bytes may span a cell.
 const WIDE: usize = 2 * GRANULE + 1;
+/// This many bytes are worth a [`sweep`].
+const SWEPT: usize = 4 * GRANULE;
 /// An access to this many bytes is worth remembering as a whole.
 const LONG: usize = 64 * GRANULE;
 
@@ -26,13 +28,6 @@ struct Stripe(Spin<()>);
 
 /// A thread holds one of these during a wide read.
 static WIDE_READS: [Stripe; 8] = [const { Stripe(Spin::new(())) }; 8];
-
-const NO_ACCESS: (Range, u64) = (Range::EMPTY, 0);
-
-thread_local! {
-    /// The latest long read and long write, each with its epoch.
-    static LONG_ACCESSES: Cell<[(Range, u64); 2]> = const { Cell::new([NO_ACCESS; 2]) };
-}
 
 /// Whether the running thread is known to have made this access in its current epoch.
 // An optimiser knows the length. Without one, this much code is better kept in one place.
@@ -137,10 +132,34 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     has_passed
 }
 
+/// Records the access `word` to the granules at the start of `range`, within one page, for as long
+/// as each has one history and there is nothing to tell. Returns where it stopped.
+#[inline(never)]
+fn sweep(range: Range, thread: &mut Current, kind: AccessKind, word: Word, site: Site) -> usize {
+    let (states, shadows) = granules::run_of(range);
+    let mut index = 0;
+    while index < states.len() && states[index].peek() == WHOLE {
+        let shadow = &shadows[index];
+        prefetch(shadow.address() + AHEAD);
+        let has_passed = shadow.is_repeat(kind)
+            || (thread.is_biased() && shadow.follow_own(thread, kind.writes(), site))
+            || shadow.admit(thread, kind, word);
+        if states[index].load(SeqCst) != WHOLE {
+            granules::abandon(shadow);
+            break;
+        } else if !has_passed {
+            break;
+        }
+        index += 1;
+    }
+    range.start + index * GRANULE
+}
+
+/// Checks and records any access, granule by granule.
 pub(super) fn run(deed: Deed<'_>) {
     let (range, Access { kind, site, .. }) = (deed.range, deed.access);
     let thread = &mut Current::enter(Op::Plain, range.start as *const u8, site);
-    if range.len() >= LONG && !deed.frees && is_long_repeat(thread, range, kind) {
+    if range.len() >= LONG && !deed.frees && recent::repeats_long_access(range, kind.writes()) {
         return;
     }
     let stripe = thread.epoch().slot as usize % WIDE_READS.len();
@@ -162,6 +181,16 @@ pub(super) fn run(deed: Deed<'_>) {
             rest.start = cell.map_or(0, |cell| cell.range.end).max(piece.range.end);
             continue;
         }
+        if state == WHOLE && rest.len() >= SWEPT {
+            if word.is_none() {
+                word = thread.word(site);
+            }
+            let end = sweep(rest, thread, kind, word, site);
+            if end > rest.start {
+                rest.start = end;
+                continue;
+            }
+        }
         for shadow in piece.shadows(state) {
             if shadow.is_repeat(kind) || shadow.follow_own(thread, kind.writes(), site) {
                 continue;
@@ -181,24 +210,6 @@ pub(super) fn run(deed: Deed<'_>) {
             piece.shadows(state).for_each(granules::abandon);
         }
     }
-}
-
-/// Whether this long access repeats the latest, which it becomes.
-fn is_long_repeat(thread: &mut Current, range: Range, kind: AccessKind) -> bool {
-    let this = (range, thread.epoch_bits());
-    let mut latest = LONG_ACCESSES.get();
-    let is_repeat = std::mem::replace(&mut latest[usize::from(kind.writes())], this) == this;
-    LONG_ACCESSES.set(latest);
-    is_repeat
-}
-
-/// Forgets the running thread's long accesses, whose memory may start afresh.
-#[inline(always)]
-pub(super) fn forget_long_accesses() {
-    LONG_ACCESSES.with(
-        #[inline(always)]
-        |latest| latest.set([NO_ACCESS; 2]),
-    );
 }
 
 /// Waits for the wide reads that are under way.

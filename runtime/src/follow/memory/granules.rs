@@ -15,7 +15,7 @@ use std::sync::atomic::Ordering::SeqCst;
 
 // The states. From 1 to 4, one less is the level: the logarithm of the bytes for each history.
 const UNUSED: u8 = 0;
-const WHOLE: u8 = 4;
+pub(super) const WHOLE: u8 = 4;
 /// It lies in a block that is in quarantine.
 pub(super) const FREED: u8 = 5;
 /// It lies just before the value of a cell whose history is kept here.
@@ -84,6 +84,23 @@ pub(super) fn shadow(level: usize, address: usize) -> &'static Shadow {
 #[inline(always)]
 pub(super) fn state_of(address: usize) -> &'static AtomicU8 {
     PAGES.get(address).state(address)
+}
+
+/// The states of the whole granules of `range` in its first page, and their histories in the state
+/// [`WHOLE`]. The range starts a granule.
+#[inline(always)]
+pub(super) fn run_of(range: Range) -> (&'static [AtomicU8], &'static [Shadow]) {
+    let (first, count) = (
+        range.start % PAGE / GRANULE,
+        range.first(PAGE).len() / GRANULE,
+    );
+    let shadows = SHADOWS[WHOLE_LEVEL].first_of(range.start, GRANULES_PER_PAGE);
+    // SAFETY: the page has that many, for good.
+    let shadows = unsafe { &*shadows.cast::<[Shadow; GRANULES_PER_PAGE]>() };
+    (
+        &PAGES.get(range.start).states[first..][..count],
+        &shadows[first..][..count],
+    )
 }
 
 /// Readies the granule of `address` for an access at `level`. Says whether that is its level now.

@@ -1,10 +1,10 @@
 //! Where a variable's life starts and ends.
 
-use super::access::{self, forget_long_accesses};
 use super::claims::{Claim, Tenure};
 use super::granules::{self, Piece};
 use super::range::{GRANULE, Range};
 use super::verdict::Deed;
+use super::{access, recent};
 use crate::execution::Current;
 use crate::follow::at::At;
 use crate::order::AccessKind::Write;
@@ -17,7 +17,7 @@ use std::hash::BuildHasher;
 pub(crate) fn erase(range: Range) {
     Claim::dissolve_in(range);
     granules::forget(range);
-    forget_long_accesses();
+    recent::forget();
 }
 
 /// As [`erase`], but the cells in `range` are alive. Calls `between` with each range between them.
@@ -40,7 +40,7 @@ fn erase_around_cells(range: Range, mut between: impl FnMut(Range)) {
     }
     granules::forget(rest);
     between(rest);
-    forget_long_accesses();
+    recent::forget();
 }
 
 /// Starts the life of `claim`.
@@ -166,6 +166,13 @@ pub(crate) fn is_settled_static(range: Range) -> bool {
 
 /// `buffer` is owned by the `Box` or `Vec` at `owner`.
 pub(crate) fn hold(buffer: Range, owner: Range, at: &'static At) {
+    if !recent::has_held(buffer, owner.start) {
+        hold_slow(buffer, owner, at);
+        recent::note_held(buffer, owner.start);
+    }
+}
+
+fn hold_slow(buffer: Range, owner: Range, at: &'static At) {
     static HOLDING: parking_lot::Mutex<()> = parking_lot::Mutex::new(());
     let Some(around) = Claim::covering(owner.start) else {
         return borrow(buffer, Lender::Shared, at);
@@ -212,7 +219,7 @@ pub(crate) fn allocate(range: Range, has_value: bool, at: &'static At) {
         return;
     } else if has_value && range.start & (GRANULE - 1) == 0 && Claim::first_in(range).is_none() {
         granules::start_with(range, Current::get().word(at.site));
-        forget_long_accesses();
+        recent::forget();
         Claim::manual(range, at).reach(range);
     } else {
         clear_for(Claim::manual(range, at), has_value);

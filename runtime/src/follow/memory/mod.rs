@@ -14,6 +14,7 @@ pub(super) mod lives;
 mod plane;
 mod quarantine;
 mod range;
+mod recent;
 mod sorts;
 mod verdict;
 
@@ -21,3 +22,4 @@ pub(super) use access::{check, is_repeat, is_repeat_of, passes};
 pub(super) use granules::is_freed;
 pub(super) use quarantine::Block;
 pub use range::Range;
+pub(super) use recent::has_held;

@@ -2,10 +2,10 @@
 //!
 //! Only these count as freed. Any other address may have been allocated again, unseen.
 
-use super::access::forget_long_accesses;
 use super::claims::Claim;
 use super::granules;
 use super::range::Range;
+use super::recent;
 use crate::execution::{Current, Spin, SpinGuard};
 use crate::follow::at::At;
 use crate::shadow::Word;
@@ -112,7 +112,7 @@ impl Block {
             return;
         }
         Claim::dissolve_in(range);
-        forget_long_accesses();
+        recent::forget();
         // It is listed before it is marked, so that whoever sees the mark finds it.
         let mut batches = own_ward();
         batches.newer.push(self);
