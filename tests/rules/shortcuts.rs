@@ -2,10 +2,10 @@
 //!
 //! `overflow_after` also makes threads turn their bias on at every chance.
 
-use crate::twins::{Pace, clean};
+use crate::twins::{Pace, clean, twins};
 use racewatch::cell::UnsafeCell;
 use racewatch::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use racewatch::sync::{Arc, Mutex};
+use racewatch::sync::{Arc, Mutex, RwLock};
 use racewatch::{Checker, thread};
 use std::sync::atomic::AtomicUsize;
 
@@ -68,4 +68,60 @@ fn a_biased_owner_never_hides_a_visitor() {
         });
         assert_eq!(outcome.findings().len(), 1, "round {round}");
     }
+}
+
+/// Readers renew their entries without the variable's lock, while writes replace the set.
+#[test]
+fn the_last_read_of_a_hot_variable_counts() {
+    twins(|data, ordered| {
+        let (pace, lock) = (Pace::default(), RwLock::new(()));
+        let work = |reader: u32| {
+            for round in 0..3_000 {
+                let guard = lock.read().unwrap();
+                data.get();
+                drop(guard);
+                if round % 100 == reader {
+                    let _guard = lock.write().unwrap();
+                    data.set(round);
+                }
+            }
+            pace.advance();
+            pace.wait_for(3);
+            for round in 0..100 {
+                let _guard = (ordered || reader > 0 || round < 99).then(|| lock.read());
+                data.get();
+                // The last reads find the others' in the set.
+                (round == 0).then(|| (pace.advance(), pace.wait_for(6)));
+            }
+            pace.advance();
+        };
+        thread::scope(|scope| {
+            (0..3).for_each(|reader| drop(scope.spawn(move || work(reader))));
+            pace.wait_for(9);
+            let _guard = lock.write().unwrap();
+            data.set(0);
+        });
+    });
+}
+
+/// A thread remembers the set in which it found itself, but only until it releases.
+#[test]
+fn a_read_after_a_release_is_no_repeat() {
+    twins(|data, ordered| {
+        let (pace, lock) = (Pace::default(), Mutex::new(()));
+        thread::scope(|scope| {
+            scope.spawn(|| {
+                pace.wait_for(1);
+                (0..3).for_each(|_| _ = data.get());
+                drop(lock.lock());
+                (!ordered).then(|| data.get());
+                pace.advance();
+            });
+            data.get();
+            pace.advance();
+            pace.wait_for(2);
+            drop(lock.lock());
+            data.set(1);
+        });
+    });
 }

@@ -7,6 +7,7 @@
 //! either is seen inside the object, and is waited for, or will see the word taken.
 //!
 //! That barrier costs microseconds, so a thread whose bias did not last waits longer for the next.
+//! It has one bias for variables and one for primitives, since it often shares only one kind.
 
 use super::Current;
 use super::spin::Backoff;
@@ -14,6 +15,10 @@ use crate::order::Slot;
 use crate::shadow::Word;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU64, compiler_fence};
+
+/// The realms of a bias.
+pub(crate) const VARIABLES: usize = 0;
+pub(super) const PRIMITIVES: usize = 1;
 
 /// The states of a bias that is not on. One that is holds the complement of its [`Word::owner`].
 const NEVER_ON: u64 = 0;
@@ -35,15 +40,19 @@ struct Bias {
     inside: AtomicU64,
 }
 
-static BIASES: [Bias; Word::SLOTS + 1] = [const {
-    Bias {
-        state: AtomicU64::new(NEVER_ON),
-        inside: AtomicU64::new(0),
-    }
-}; Word::SLOTS + 1];
+static BIASES: [[Bias; 2]; Word::SLOTS + 1] = [const {
+    [const {
+        Bias {
+            state: AtomicU64::new(NEVER_ON),
+            inside: AtomicU64::new(0),
+        }
+    }; _]
+}; _];
 
-/// A thread's own side of its bias.
-pub(super) struct Credit {
+/// A thread's own side of its biases.
+pub(super) struct Credits([Credit; 2]);
+
+struct Credit {
     bias: &'static Bias,
     /// The same while it is on, for all that the thread knows.
     on: Option<&'static Bias>,
@@ -56,20 +65,26 @@ pub(super) struct Credit {
     saved: u64,
 }
 
-impl Credit {
+impl Credits {
     pub fn new(slot: Slot, is_eager: bool) -> Self {
-        Self {
-            bias: &BIASES[slot as usize],
+        Self(BIASES[slot as usize].each_ref().map(|bias| Credit {
+            bias,
             on: None,
             is_eager,
             patience: if is_eager { 1 } else { FIRST_PATIENCE },
             streak: 0,
             saved: 0,
-        }
+        }))
     }
 
-    /// Turns the bias off, as its slot is to be left. Says whether the thread is in no object.
+    /// Turns the biases off, as their slot is to be left. Says whether the thread is in no object.
     pub fn give_up(&mut self) -> bool {
+        self.0[VARIABLES].give_up() & self.0[PRIMITIVES].give_up()
+    }
+}
+
+impl Credit {
+    fn give_up(&mut self) -> bool {
         let state = self.bias.state.load(Relaxed);
         if state > BEING_REVOKED {
             let _ = (self.bias.state).compare_exchange(state, OFF, SeqCst, Relaxed);
@@ -96,18 +111,27 @@ fn address(word: &AtomicU64) -> u64 {
 }
 
 impl Current {
-    /// Whether [`enter_biased`](Self::enter_biased) is worth a try.
+    /// Whether [`enter_biased`](Self::enter_biased) is worth a try on a variable.
     #[inline(always)]
     pub fn is_biased(&mut self) -> bool {
-        matches!(self.own().credit.on, Some(_bias))
+        matches!(self.own().credits.0[VARIABLES].on, Some(_bias))
+    }
+
+    /// Whether the thread takes at once the shortcuts that only long runs earn, for a test.
+    #[inline(always)]
+    pub fn is_eager(&mut self) -> bool {
+        self.own().credits.0[VARIABLES].is_eager
     }
 
     /// Enters the object of the lock `word` without taking that, if the thread's bias allows it.
     /// The thread is inside until it stores 0 to the result, with `Release`.
     #[inline(always)]
     #[expect(clippy::question_mark, reason = "unoptimised, `?` makes calls")]
-    pub fn enter_biased(&mut self, word: &AtomicU64) -> Option<&'static AtomicU64> {
-        let credit = &mut self.own().credit;
+    pub fn enter_biased<const REALM: usize>(
+        &mut self,
+        word: &AtomicU64,
+    ) -> Option<&'static AtomicU64> {
+        let credit = &mut self.own().credits.0[REALM];
         let Some(bias) = credit.on else {
             return None;
         };
@@ -131,28 +155,29 @@ impl Current {
     /// Completes the taking of the lock `word`, which held `bits`. Says whether their owner may
     /// have been inside meanwhile.
     #[inline(always)]
-    pub fn settle_with_owner(&mut self, word: &AtomicU64, bits: u64) -> bool {
+    pub fn settle_with_owner<const REALM: usize>(&mut self, word: &AtomicU64, bits: u64) -> bool {
         let own = self.own();
+        let credit = &mut own.credits.0[REALM];
         if Word::same_owner(bits, own.epoch_bits) {
             // Unoptimised, each atomic operation is a call, and a lock takes fewer of them.
-            if !cfg!(debug_assertions) || own.credit.is_eager {
-                own.credit.streak += 1;
-                if own.credit.streak >= own.credit.patience {
-                    self.aside().turn_bias_on();
+            if !cfg!(debug_assertions) || credit.is_eager {
+                credit.streak += 1;
+                if credit.streak >= credit.patience {
+                    self.aside().turn_bias_on(REALM);
                 }
             }
             return false;
         } else if bits != 0 {
-            own.credit.streak = 0;
+            credit.streak = 0;
         }
-        keep_owner_out(word, bits)
+        keep_owner_out::<REALM>(word, bits)
     }
 
     #[cold]
-    fn turn_bias_on(&mut self) {
+    fn turn_bias_on(&mut self, realm: usize) {
         let sees_every_access = self.sees_every_access();
         let own = self.own();
-        let credit = &mut own.credit;
+        let credit = &mut own.credits.0[realm];
         credit.streak = 0;
         let is_leaving = own.clock.epoch().time >= own.time_limit;
         let state = credit.bias.state.load(Relaxed);
@@ -163,27 +188,28 @@ impl Current {
     }
 
     /// Starts afresh in the slot that the thread has just taken.
-    pub(super) fn reset_credit(&mut self) {
+    pub(super) fn reset_credits(&mut self) {
+        let is_eager = self.is_eager();
         let own = self.own();
-        own.credit = Credit::new(own.clock.epoch().slot, own.credit.is_eager);
+        own.credits = Credits::new(own.clock.epoch().slot, is_eager);
     }
 }
 
 /// As [`Current::settle_with_owner`], for a caller that may or may not be the owner.
 #[inline(always)]
-pub(crate) fn keep_owner_out(word: &AtomicU64, bits: u64) -> bool {
+pub(crate) fn keep_owner_out<const REALM: usize>(word: &AtomicU64, bits: u64) -> bool {
     // A set of readers has no owner; as a slot, it lies past the end.
     let slot = (Word::owner(bits) >> 1) as usize;
-    let was_on = slot < BIASES.len() && BIASES[slot].state.load(SeqCst) != NEVER_ON;
+    let was_on = slot < BIASES.len() && BIASES[slot][REALM].state.load(SeqCst) != NEVER_ON;
     if was_on {
-        revoke(slot, word);
+        revoke(slot, REALM, word);
     }
     was_on
 }
 
 #[inline(never)]
-fn revoke(slot: usize, word: &AtomicU64) {
-    let bias = &BIASES[slot];
+fn revoke(slot: usize, realm: usize, word: &AtomicU64) {
+    let bias = &BIASES[slot][realm];
     let state = bias.state.load(SeqCst);
     let is_own = || Current::known().is_some_and(|mut it| it.epoch().slot as usize == slot);
     if state != OFF && !is_own() {
@@ -195,7 +221,7 @@ fn revoke(slot: usize, word: &AtomicU64) {
             bias.state.store(OFF, SeqCst);
         }
     }
-    let mut backoff = Backoff::default();
+    let mut backoff = Backoff::new();
     while bias.inside.load(Acquire) == address(word) {
         backoff.wait();
     }

@@ -44,7 +44,7 @@ impl Budget {
 }
 
 /// Takes `amount` from `budget` if any is left.
-pub(super) fn spend(budget: &AtomicI32, amount: i32) -> bool {
+pub(crate) fn spend(budget: &AtomicI32, amount: i32) -> bool {
     budget.load(Relaxed) > 0 && budget.fetch_sub(amount, Relaxed) > 0
 }
 

@@ -1,6 +1,6 @@
 //! How threads join an execution and leave it.
 
-use super::bias::Credit;
+use super::bias::Credits;
 use super::context::Contexts;
 use super::current::stamp_block;
 use super::held::Holds;
@@ -12,7 +12,7 @@ use super::{Current, Execution, Identity, Settings, Spin, Thread, Token};
 use crate::order::{Clock, Epoch, SyncClock, ThreadClock};
 use crate::report::Site;
 use crate::schedule::Waiters;
-use crate::shadow::{AtomicCache, Word};
+use crate::shadow::{AtomicCache, Heat, Word};
 use std::cell::{Cell, UnsafeCell};
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
@@ -68,7 +68,7 @@ pub(super) fn create(
             epoch_bits: Word::epoch_bits_of(epoch),
             fast_mask: 0,
             shortcuts: &NOT_INSTALLED,
-            credit: Credit::new(epoch.slot, settings.ticks_per_slot.is_some()),
+            credits: Credits::new(epoch.slot, settings.ticks_per_slot.is_some()),
             time_limit: 0,
             stamp: identity.id,
             muted: false,
@@ -79,9 +79,11 @@ pub(super) fn create(
             borrows: Vec::new(),
             contexts: Contexts::new(),
             sets: Default::default(),
+            heat: Heat::new(),
             atomics: AtomicCache::new(),
             links: Default::default(),
             nudges: Default::default(),
+            abstinence: 0,
             scope: None,
             pending: None,
             lingering: None,
@@ -122,7 +124,7 @@ pub(super) fn start(thread: Arc<Thread>, entry: usize) -> Option<Arc<Thread>> {
 
 /// Takes a thread out of its execution.
 pub(super) fn retire(thread: &Thread, own: &mut Own) {
-    own.credit.give_up();
+    own.credits.give_up();
     slots::vacate(&own.clock);
     let mut state = thread.execution.state.lock();
     state.done.join(own.clock.now());

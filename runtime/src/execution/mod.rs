@@ -3,6 +3,7 @@
 mod bias;
 mod context;
 mod current;
+mod dawdle;
 mod explain;
 mod held;
 mod hooks;
@@ -19,7 +20,8 @@ mod stop;
 mod task;
 mod thread;
 
-pub(crate) use bias::keep_owner_out;
+pub(crate) use bias::{VARIABLES, keep_owner_out};
+pub(crate) use context::spend;
 pub(crate) use current::Current;
 pub(crate) use explain::Gap;
 pub use explain::untracked_sync;

@@ -1,7 +1,7 @@
 //! The lock that makes a primitive's state and its clock change as one step.
 
 use super::Current;
-use super::bias::keep_owner_out;
+use super::bias::{PRIMITIVES, keep_owner_out};
 use crate::shadow::Word;
 use std::cell::UnsafeCell;
 use std::mem::transmute;
@@ -16,6 +16,11 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 pub(crate) struct Backoff(u32);
 
 impl Backoff {
+    #[inline(always)]
+    pub const fn new() -> Self {
+        Self(0)
+    }
+
     pub fn wait(&mut self) {
         // Backing off leaves the cache line with its holder, which is faster for both.
         match self.0 {
@@ -81,7 +86,7 @@ impl<T> Spin<T> {
     pub fn lock(&self) -> SpinGuard<'_, T> {
         let bits = take(&self.word);
         if bits != Word::NOBODY {
-            keep_owner_out(&self.word, bits);
+            keep_owner_out::<PRIMITIVES>(&self.word, bits);
         }
         self.guard(&self.word, bits)
     }
@@ -89,7 +94,7 @@ impl<T> Spin<T> {
     /// As [`lock`](Self::lock), for a path that one thread may take again and again.
     #[inline(always)]
     pub fn lock_as(&self, thread: &mut Current) -> SpinGuard<'_, T> {
-        if let Some(exit) = thread.enter_biased(&self.word) {
+        if let Some(exit) = thread.enter_biased::<PRIMITIVES>(&self.word) {
             return self.guard(exit, 0);
         }
         // Unoptimised, asking costs more than it saves.
@@ -97,7 +102,7 @@ impl<T> Spin<T> {
             prefetch(self as *const Self as usize + Self::BUSIEST / 2);
             prefetch(self as *const Self as usize + Self::BUSIEST);
         }
-        thread.settle_with_owner(&self.word, take(&self.word));
+        thread.settle_with_owner::<PRIMITIVES>(&self.word, take(&self.word));
         self.guard(&self.word, thread.epoch_bits())
     }
 
@@ -127,7 +132,7 @@ fn take(word: &AtomicU64) -> u64 {
 
 #[cold]
 fn take_slow(word: &AtomicU64) -> u64 {
-    let mut backoff = Backoff::default();
+    let mut backoff = Backoff::new();
     loop {
         backoff.wait();
         if word.load(Relaxed) != Word::BUSY {

@@ -1,6 +1,6 @@
 //! The runtime's record of one thread.
 
-use super::bias::Credit;
+use super::bias::Credits;
 use super::context::Contexts;
 use super::explain::Links;
 use super::held::Holds;
@@ -11,7 +11,7 @@ use super::{Execution, Op, Spin};
 use crate::order::{ThreadClock, Time};
 use crate::report::{Finding, Site, ThreadInfo};
 use crate::schedule::Pass;
-use crate::shadow::{AtomicCache, SetCache, Word};
+use crate::shadow::{AtomicCache, Heat, SetCache, Word};
 use std::cell::UnsafeCell;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
@@ -127,7 +127,7 @@ pub(crate) struct Own {
     pub(super) fast_mask: u64,
     /// Where the fast path looks for the two together.
     pub(super) shortcuts: &'static Shortcuts,
-    pub(super) credit: Credit,
+    pub(super) credits: Credits,
     /// The time at which the thread moves to another slot.
     pub(super) time_limit: Time,
     /// The last stamp that it gave out.
@@ -144,9 +144,12 @@ pub(crate) struct Own {
     pub borrows: Vec<usize>,
     pub(super) contexts: Contexts,
     pub sets: SetCache,
+    pub heat: Heat,
     pub atomics: AtomicCache,
     pub(super) links: Links,
     pub(super) nudges: Nudges,
+    /// How many more of its waits are to go without yields.
+    pub(super) abstinence: u32,
     /// The scope that waits for it.
     pub scope: Option<u64>,
     /// A finding made under a lock, to be raised once that is released.

@@ -183,12 +183,6 @@ impl Waiters {
     }
 }
 
-/// Rounds of busy waiting before a free-running thread sleeps. Each is twice as long as the last.
-const SPIN_ROUNDS: u32 = 2;
-/// Further rounds, which let another thread run. They pay where the wait is for that thread's next
-/// step. For a lock they would only bring more threads to wait for it.
-const YIELD_ROUNDS: u32 = 8;
-
 impl Current {
     /// Whether `wait` is to end now, and why.
     pub fn interruption(&self, wait: &Wait) -> Option<Interrupted> {
@@ -208,12 +202,7 @@ impl Current {
         waiters: impl Fn(&mut S) -> &mut Waiters,
         mut attempt: impl FnMut(&mut Self, &mut S) -> Option<R>,
     ) -> Result<R, Interrupted> {
-        let rounds = match wait.target {
-            _ if self.scheduler().is_some() => 0,
-            Target::Lock { .. } | Target::Once(_) => SPIN_ROUNDS,
-            Target::Send | Target::Receive | Target::Barrier => SPIN_ROUNDS + YIELD_ROUNDS,
-            _ => 0,
-        };
+        let rounds = self.rounds_before_sleep(wait.target);
         let (mut round, mut deadlocked) = (0, false);
         loop {
             let mut guard = state.lock();
@@ -226,10 +215,7 @@ impl Current {
                 return Err(interruption);
             } else if round < rounds {
                 drop(guard);
-                match round {
-                    ..SPIN_ROUNDS => (0..16 << round).for_each(|_| std::hint::spin_loop()),
-                    _ => std::thread::yield_now(),
-                }
+                self.dawdle(round);
                 round += 1;
                 continue;
             }

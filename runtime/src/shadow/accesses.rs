@@ -10,7 +10,6 @@ use super::word::POINTER;
 use crate::execution::{Conflict, Conflicts, Current};
 use crate::order::AccessKind;
 use smallvec::SmallVec;
-use std::sync::atomic::Ordering::{Relaxed, Release};
 
 /// Nothing, one [`Word`], or one share in a [`Set`].
 #[derive(Default)]
@@ -34,7 +33,11 @@ impl Drop for Accesses {
 
 impl Clone for Accesses {
     fn clone(&self) -> Self {
-        self.set().inspect(|set| set.share(1));
+        match self.set() {
+            Some(set) if set.is_spread() => return self.copy(false),
+            Some(set) => set.share(1),
+            None => {}
+        }
         Self(self.0)
     }
 }
@@ -105,8 +108,9 @@ impl Accesses {
             && set.is_unshared()
         {
             let entry = set.entry(word.bits());
-            if thread.covers(Word::from_bits(entry.load(Relaxed))) {
-                return entry.store(word.bits(), Release);
+            if thread.covers(Set::get(entry)) {
+                set.put(entry, word);
+                return;
             }
         }
         self.rebuild_with(thread, word);
@@ -118,9 +122,21 @@ impl Accesses {
         let words: SmallVec<[Word; 16]> = unordered.chain([word]).collect();
         let new = match words.len() {
             1 => word.bits(),
-            _ => Set::of(&words).bits(),
+            _ => Set::of(&words, false).bits(),
         };
         self.change_to(thread, word.bits(), Self(new));
+    }
+
+    /// Spreads the set, if there is one.
+    pub fn spread(&mut self) {
+        if self.set().is_some_and(|set| !set.is_spread()) {
+            *self = self.copy(true);
+        }
+    }
+
+    #[cold]
+    fn copy(&self, is_hot: bool) -> Self {
+        Self(Set::of(&self.words().collect::<SmallVec<[Word; 16]>>(), is_hot).bits())
     }
 
     /// Replaces the accesses by `word` if they all happen before `thread`, and says whether they do.

@@ -5,6 +5,7 @@ use crate::execution::{Current, Gap, LockMode, Op, Spin};
 use crate::order::Epoch;
 use crate::report::Site;
 use crate::schedule::{Interrupted, Target, Wait, Waiters, Woken};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 
 pub(crate) struct RawCondvar(Spin<State>);
@@ -44,9 +45,14 @@ impl RawCondvar {
         };
         self.0.lock().waiters.push(thread);
         let held = lock.unlock_in(thread, LockMode::Exclusive);
+        for round in 0..thread.rounds_before_sleep(wait.target) {
+            if thread.queued.load(Relaxed) {
+                thread.dawdle(round);
+            }
+        }
         let outcome = loop {
             let mut state = self.0.lock();
-            if !thread.queued.load(std::sync::atomic::Ordering::Relaxed) {
+            if !thread.queued.load(Relaxed) {
                 break Ok(state.notified);
             } else if let Some(interruption) = thread.interruption(&wait) {
                 state.waiters.remove(thread);

@@ -1,10 +1,11 @@
 //! What is done to a history under its lock.
 
 use super::{Access, Shadow};
-use crate::execution::{Backoff, Conflict, Conflicts, Current, Event, keep_owner_out};
+use crate::execution::{Backoff, Conflict, Conflicts, Current, Event, VARIABLES, keep_owner_out};
 use crate::order::AccessKind::{self, Read, Write};
 use crate::shadow::Word;
 use crate::shadow::accesses::Accesses;
+use crate::shadow::set::Set;
 use crate::shadow::word::{ADDRESS, POINTER};
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
@@ -78,12 +79,12 @@ impl Shadow {
 
     #[inline(never)]
     pub(super) fn lock(&self) -> History<'_> {
-        let (mark, mut backoff) = (busy(), Backoff::default());
+        let (mark, mut backoff) = (busy(), Backoff::new());
         loop {
             let bits = self.reads.load(Relaxed);
             if self.try_take(bits, mark) {
                 // An owner who was inside has written over the mark.
-                keep_owner_out(&self.reads, bits);
+                keep_owner_out::<VARIABLES>(&self.reads, bits);
                 if self.reads.load(Relaxed) == mark {
                     return self.locked(bits);
                 }
@@ -96,8 +97,16 @@ impl Shadow {
     #[inline(always)]
     pub fn admit(&self, thread: &mut Current, kind: AccessKind, word: Word) -> bool {
         let (mark, bits) = (busy(), self.reads.load(Relaxed));
+        // SAFETY: these are the bits of an `Accesses`, or no pointer.
+        if let Some(set) = unsafe { Set::from_bits(bits) }
+            && !(kind.writes() || thread.sees_every_access())
+            && self.read_again(thread, set, word)
+        {
+            return true;
+        }
         let is_taken = self.try_take(bits, mark)
-            && (!thread.settle_with_owner(&self.reads, bits) || self.reads.load(Relaxed) == mark);
+            && (!thread.settle_with_owner::<VARIABLES>(&self.reads, bits)
+                || self.reads.load(Relaxed) == mark);
         if !is_taken {
             return self.admit_contended(&mut thread.aside(), kind, word);
         }

@@ -1,14 +1,16 @@
 //! The history of a plain variable: its last write, and the reads since.
 
 mod extension;
+mod heat;
 mod history;
 
 pub(crate) use extension::Extension;
+pub(crate) use heat::Heat;
 
 use super::Word;
 use super::set::Set;
 use super::word::POINTER;
-use crate::execution::{Current, Label, Op, Shortcuts, shortcuts};
+use crate::execution::{Current, Label, Op, Shortcuts, VARIABLES, shortcuts};
 use crate::flat::Flat;
 use crate::order::AccessKind::{self, Read, Write};
 use crate::report::Site;
@@ -164,7 +166,7 @@ impl Shadow {
 
     #[inline(always)]
     fn record_own(&self, thread: &mut Current, writes: bool, word: Word) -> bool {
-        let Some(exit) = thread.enter_biased(&self.reads) else {
+        let Some(exit) = thread.enter_biased::<VARIABLES>(&self.reads) else {
             return false;
         };
         self.overwrite(writes, word);
