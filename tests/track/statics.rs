@@ -66,6 +66,21 @@ mod tracked {
     }
 
     #[test]
+    fn neighbours_keep_their_names() {
+        static mut FIRST: u8 = 1;
+        static mut SECOND: u8 = 1;
+        static mut THIRD: u8 = 1;
+        let writes: [(&str, fn(&())); 3] = [
+            ("FIRST", |_| unsafe { FIRST = 2 }),
+            ("SECOND", |_| unsafe { SECOND = 2 }),
+            ("THIRD", |_| unsafe { THIRD = 2 }),
+        ];
+        for (name, write) in writes.into_iter().cycle().take(6) {
+            assert_eq!(race(|| (), write, write), name);
+        }
+    }
+
+    #[test]
     fn others_of_the_same_name_do_not_hide_it() {
         use racy::TWIN as RENAMED;
         assert_eq!(race(|| (), |_| racy::bump(), |_| racy::bump()), "TWIN");

@@ -20,7 +20,7 @@ pub(super) enum Tenure {
     Borrowed,
     /// It is the buffer of a `Box` or a `Vec` in claimed memory, which the token identifies.
     Held,
-    /// A static, which has no end.
+    /// A static, which has no end. The token is its address, as another may share its granule.
     Static,
     /// The program frees it by hand. The token is 0 until it is [`identified`](Claim::identified).
     Manual,

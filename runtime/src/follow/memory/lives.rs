@@ -21,7 +21,7 @@ pub(crate) fn erase(range: Range) {
 }
 
 /// As [`erase`], but the cells in `range` are alive. Calls `between` with each range between them.
-fn erase_around_cells(range: Range, mut between: impl FnMut(Range)) {
+fn erase_around_cells(range: Range, between: &dyn Fn(Range)) {
     let mut rest = range;
     let mut unseen = range;
     while let Some(claim) = Claim::first_in(unseen) {
@@ -51,7 +51,7 @@ fn begin(claim: Claim) {
 /// Starts the life of `claim`, whose variable is `range`.
 pub(super) fn begin_within(claim: Claim, range: Range) {
     if !range.is_empty() {
-        erase_around_cells(range, |gap| claim.reach(gap));
+        erase_around_cells(range, &|gap| claim.reach(gap));
         claim.record();
     }
 }
@@ -150,7 +150,7 @@ pub(crate) fn settle_static(range: Range, at: &'static At) {
         let claim = Claim {
             range,
             tenure: Tenure::Static,
-            token: 0,
+            token: range.start as u64,
             at,
         };
         claim.reach(range);
@@ -232,7 +232,7 @@ fn clear_for(claim: Claim, has_value: bool) {
     let range = claim.range;
     if has_value {
         let word = Current::get().word(claim.at.site);
-        erase_around_cells(range, |gap| claim.reach(gap));
+        erase_around_cells(range, &|gap| claim.reach(gap));
         let pieces = range.pieces(GRANULE);
         pieces.for_each(|piece| Piece::of(piece).start_with(word));
     } else {
@@ -268,7 +268,7 @@ pub(crate) fn allocation(address: usize) -> Option<&'static At> {
 
 /// `range` has an owner again, which will free it unseen.
 pub(crate) fn disown(range: Range) {
-    erase_around_cells(range, |_| ());
+    erase_around_cells(range, &|_| ());
 }
 
 /// As [`disown`], for the memory that starts at `address`.

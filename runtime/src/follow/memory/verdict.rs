@@ -37,7 +37,7 @@ impl Deed<'_> {
             own.ends_with("()") || !own.contains(|it: char| it == '.' || it.is_uppercase())
         });
         let name = match claim.tenure {
-            Tenure::Static if !is_part => claimed.or(own),
+            Tenure::Static if !is_part && claim.token <= self.range.start as u64 => claimed.or(own),
             Tenure::Cell if is_pointer => claimed.or(own),
             _ => own.or(claimed),
         };
