@@ -11,6 +11,7 @@ mod sight;
 mod survey;
 mod tokens;
 mod valid;
+mod walk;
 
 use expand::Entry;
 use proc_macro::TokenStream;

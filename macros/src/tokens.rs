@@ -2,7 +2,10 @@
 
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use syn::{Attribute, Expr, Pat, Path};
+use syn::punctuated::Punctuated;
+use syn::{Attribute, Expr, ExprCall, Macro, Pat, Path, Token};
+
+pub const STD_ROOTS: [&str; 3] = ["std", "core", "alloc"];
 
 /// A span for generated code: errors point at `user`, and lints know that it is not the user's.
 pub fn generated(user: Span) -> Span {
@@ -10,13 +13,13 @@ pub fn generated(user: Span) -> Span {
 }
 
 /// The span of the first token of `node`.
-pub fn start(node: &impl ToTokens) -> Span {
+pub fn start(node: &dyn ToTokens) -> Span {
     let first = node.to_token_stream().into_iter().next();
     first.map_or_else(Span::call_site, |token| token.span())
 }
 
 /// Whether `test` holds for any identifier in `node`.
-pub fn any_ident(node: &impl ToTokens, test: &impl Fn(&str) -> bool) -> bool {
+pub fn any_ident(node: &dyn ToTokens, test: &dyn Fn(&str) -> bool) -> bool {
     node.to_token_stream().into_iter().any(|token| match token {
         TokenTree::Ident(ident) => test(&ident.to_string()),
         TokenTree::Group(group) => any_ident(&group.stream(), test),
@@ -25,8 +28,23 @@ pub fn any_ident(node: &impl ToTokens, test: &impl Fn(&str) -> bool) -> bool {
 }
 
 /// Whether `node` holds one of the identifiers `names`.
-pub fn mentions(node: &impl ToTokens, names: &[&str]) -> bool {
+pub fn mentions(node: &dyn ToTokens, names: &[&str]) -> bool {
     any_ident(node, &|ident| names.contains(&ident))
+}
+
+/// The arguments of `call`, if they are expressions between commas.
+pub fn arguments(call: &Macro) -> Option<Punctuated<Expr, Token![,]>> {
+    call.parse_body_with(Punctuated::parse_terminated).ok()
+}
+
+/// Whether `call` takes the address of its argument.
+pub fn is_addr_of(call: &Macro) -> bool {
+    mentions(&call.path, &["addr_of", "addr_of_mut"])
+}
+
+/// Whether it names std, or a crate that std re-exports.
+pub fn is_std(name: &str) -> bool {
+    STD_ROOTS.contains(&name)
 }
 
 pub fn is_punct(token: Option<&TokenTree>, symbol: char) -> bool {
@@ -100,6 +118,14 @@ pub fn callee(expr: &Expr) -> Option<&Path> {
             _ => None,
         },
         _ => None,
+    }
+}
+
+/// The call that `expr` is known to be.
+pub fn call_mut(expr: &mut Expr) -> &mut ExprCall {
+    match bare_mut(expr) {
+        Expr::Call(call) => call,
+        _ => unreachable!("it has a callee"),
     }
 }
 

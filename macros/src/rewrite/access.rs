@@ -1,7 +1,8 @@
 //! Reads and writes of places that may lie behind a raw pointer or in a `static mut`.
 
+use super::Rewriter;
+use super::emit::{at, check, emit_at, part, run_before};
 use super::place::{Place, Root, Step};
-use super::{Rewriter, at, check, emit_at, part, run_before};
 use crate::tokens::lone_name;
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};

@@ -1,9 +1,10 @@
-//! Tells the runtime which cell a pointer comes from, and what a cell is called.
+//! Tells the runtime which cell a pointer comes from.
 
 use super::access::Use;
+use super::emit::{at, check, emit_at, part, run_before};
 use super::place::{Place, Root, is_place, root_of};
-use super::{Rewriter, Safety, at, check, emit_at, part, run_before};
-use crate::tokens::{bare, bare_mut, callee, lone_name, mentions, start};
+use super::{Rewriter, Safety};
+use crate::tokens::{bare, bare_mut, call_mut, callee, lone_name, mentions, start};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, Ident};
@@ -64,7 +65,7 @@ impl Rewriter<'_> {
                 unreachable!()
             };
             self.import_local_methods(call);
-            self.body.allowed.insert("deprecated");
+            self.body.allow("deprecated");
             place.cell = Some(home.clone());
             quote!(#home.home())
         } else {
@@ -97,10 +98,8 @@ impl Rewriter<'_> {
             )
         {
             let (user, name) = (start(path), crate::tokens::last_name(path));
-            let Expr::Call(call) = bare_mut(expr) else {
-                unreachable!()
-            };
-            self.body.allowed.insert("deprecated");
+            let call = call_mut(expr);
+            self.body.allow("deprecated");
             self.expr(&mut call.func);
             for cell in &mut call.args {
                 let ((span, follow), at) = (emit_at(user), at(user, &self.name_of(cell)));
@@ -110,7 +109,9 @@ impl Rewriter<'_> {
                     false => {
                         quote_spanned! {span=>
                             (match #follow::before::<*const _>(#cell, ()) {
-                                __racewatch_cell => unsafe { #follow::lend_raw(__racewatch_cell, #at) }
+                                __racewatch_cell => unsafe {
+                                    #follow::lend_raw(__racewatch_cell, #at)
+                                }
                             })
                         }
                     }
@@ -136,7 +137,7 @@ impl Rewriter<'_> {
             return false;
         }
         if is_get {
-            self.body.allowed.insert("deprecated");
+            self.body.allow("deprecated");
         }
         let user = call.method.span();
         let ((span, follow), at) = (emit_at(user), at(user, &self.name_of(&call.receiver)));
@@ -150,21 +151,6 @@ impl Rewriter<'_> {
         call.args.iter_mut().for_each(|arg| self.expr(arg));
         run_before(expr, before, user);
         true
-    }
-
-    /// Gives `name` to the variable that `value` makes, if it is a `Shared`.
-    pub(super) fn name_shared(&self, value: &mut Expr, name: &str) {
-        let path = callee(value)
-            .map(|path| self.survey.resolve(path))
-            .unwrap_or_default();
-        if (path == ["racewatch", "Shared", "new"] || path == ["std", "Shared", "new"])
-            && let Expr::Call(call) = value
-            && let Expr::Path(func) = &mut *call.func
-            && let Some(last) = func.path.segments.last_mut()
-        {
-            last.ident = Ident::new("named", last.ident.span());
-            call.args.insert(0, syn::parse_quote!(#name));
-        }
     }
 
     fn import_local_methods(&mut self, call: &syn::ExprMethodCall) {

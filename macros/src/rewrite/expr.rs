@@ -1,14 +1,14 @@
 //! Decides, for each kind of expression, what is done with the places in it.
 
 use super::access::Use;
-use super::place::is_place;
-use super::{Rewriter, Safety, emit_at, run_after, run_before};
+use super::emit::{emit_at, run_after, run_before};
+use super::{Rewriter, Safety};
 use crate::survey::Ty;
-use crate::tokens::{bare, is_punct, lone_name, mentions, start, untyped};
+use crate::tokens::{is_punct, lone_name, mentions, start};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, Local, Pat, Stmt};
+use syn::{BinOp, Expr, Pat, Stmt};
 
 impl Rewriter<'_> {
     pub(super) fn expr(&mut self, expr: &mut Expr) {
@@ -72,27 +72,7 @@ impl Rewriter<'_> {
                     passing.convert(first);
                 }
             }
-            Expr::Struct(literal) => {
-                let mut rest = literal.rest.take();
-                literal
-                    .fields
-                    .iter_mut()
-                    .for_each(|field| field.colon_token = Some(Default::default()));
-                let shorthands: Vec<_> = literal
-                    .fields
-                    .iter()
-                    .map(|field| lone_name(&field.expr))
-                    .collect();
-                visit_mut::visit_expr_struct_mut(self, literal);
-                for (field, name) in literal.fields.iter_mut().zip(shorthands) {
-                    let is_same = name.is_some() && name == lone_name(&field.expr);
-                    if is_same && name == Some(field.member.to_token_stream().to_string()) {
-                        field.colon_token = None;
-                    }
-                }
-                rest.iter_mut().for_each(|rest| self.operand(rest));
-                literal.rest = rest;
-            }
+            Expr::Struct(literal) => self.struct_literal(literal),
             Expr::Match(_) => self.matching(expr),
             Expr::Let(condition) => {
                 self.operand(&mut condition.expr);
@@ -124,6 +104,22 @@ impl Rewriter<'_> {
         }
     }
 
+    fn struct_literal(&mut self, literal: &mut syn::ExprStruct) {
+        literal
+            .qself
+            .iter_mut()
+            .for_each(|it| self.visit_qself_mut(it));
+        self.visit_path_mut(&mut literal.path);
+        for field in &mut literal.fields {
+            self.expr(&mut field.expr);
+            // The shorthand stays only where the value is still the field's name.
+            if lone_name(&field.expr) != Some(field.member.to_token_stream().to_string()) {
+                field.colon_token.get_or_insert_default();
+            }
+        }
+        literal.rest.iter_mut().for_each(|rest| self.operand(rest));
+    }
+
     fn unsafe_block(&mut self, block: &mut syn::Block) {
         if matches!(block.stmts.first(), Some(Stmt::Local(local))
             if mentions(&local.pat, &["__racewatch_part"]))
@@ -136,7 +132,7 @@ impl Rewriter<'_> {
     }
 
     /// `parameters` is what is known of those that have no stated type.
-    fn closure(&mut self, closure: &mut syn::ExprClosure, parameters: Ty) {
+    pub(super) fn closure(&mut self, closure: &mut syn::ExprClosure, parameters: Ty) {
         let scope = self.body.locals.enter();
         let borrowed = if closure.capture.is_some() { 0 } else { scope };
         let borrowed = std::mem::replace(&mut self.body.locals.borrowed, borrowed);
@@ -237,7 +233,7 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites what `patterns` are matched against, and returns what must run before that.
-    fn scrutinee(&mut self, expr: &mut Expr, patterns: &[&Pat]) -> TokenStream {
+    pub(super) fn scrutinee(&mut self, expr: &mut Expr, patterns: &[&Pat]) -> TokenStream {
         let has = |keywords: &str| {
             patterns
                 .iter()
@@ -249,57 +245,5 @@ impl Rewriter<'_> {
             _ => Use::Read,
         };
         self.access(expr, usage)
-    }
-
-    pub(super) fn local(&mut self, local: &mut Local, rest: &mut [Stmt]) {
-        let (mut ty, mut pointee, mut home, mut free) = (None, None, None, None);
-        if let Some(init) = &mut local.init {
-            ty = Some(self.type_of(&init.expr));
-            pointee = self.pointee_name(&init.expr);
-            if matches!(&local.pat, Pat::Ident(name) if name.mutability.is_none())
-                && !self.body.is_constant
-            {
-                home = self.keep_home(&init.expr);
-            }
-            if let Pat::Type(typed) = &local.pat {
-                self.coerce(&mut init.expr, &Ty::of(&typed.ty));
-            }
-            free = self.bind_box(&local.pat, &mut init.expr, rest);
-            if let Expr::Closure(closure) = &mut *init.expr {
-                self.closure(closure, Ty::Inferred);
-            } else if self.body.is_constant || !is_place(&init.expr) {
-                self.expr(&mut init.expr);
-            } else {
-                // A pattern may borrow or move pieces, so the place must stay one.
-                let before = self.scrutinee(&mut init.expr, &[untyped(&local.pat)]);
-                if !before.is_empty() {
-                    self.body.slots.push(quote!(let () = #before;));
-                }
-            }
-            init.diverge
-                .iter_mut()
-                .for_each(|(_, otherwise)| self.expr(otherwise));
-        }
-        self.bind(&mut local.pat, ty);
-        if let (Pat::Ident(name), Some(_)) = (untyped(&local.pat), &local.init) {
-            self.body
-                .locals
-                .initialised(name.ident.clone(), pointee, home, free);
-        }
-    }
-
-    /// The name of the variable that `expr` takes the address of.
-    fn pointee_name(&self, expr: &Expr) -> Option<String> {
-        let takes_address = match bare(expr) {
-            Expr::MethodCall(call) => mentions(
-                &call.method,
-                &["get", "as_ptr", "as_mut_ptr", "add", "cast"],
-            ),
-            Expr::Macro(call) => mentions(&call.mac.path, &["addr_of", "addr_of_mut"]),
-            other => matches!(other, Expr::Cast(_) | Expr::RawAddr(_) | Expr::Reference(_)),
-        };
-        takes_address
-            .then(|| self.name_of(expr))
-            .filter(|name| !name.is_empty())
     }
 }

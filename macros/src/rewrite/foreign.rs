@@ -4,7 +4,7 @@ use crate::survey::{Survey, paths_in};
 use crate::tokens::{any_ident, mentions};
 use proc_macro2::{Span, TokenStream};
 use quote::quote;
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use syn::{Block, Ident, Signature};
 
 /// Crates that order threads. An entry also stands for the crates named `ENTRY_...`.
@@ -54,7 +54,7 @@ pub fn notices(sig: &Signature, block: &Block, survey: &Survey) -> TokenStream {
             .then(|| resolved[0].clone())
             .filter(|name| is_untracked(name))
     };
-    let mut crates: BTreeSet<String> = paths_in(code.clone())
+    let mut crates: Vec<String> = paths_in(code.clone())
         .iter()
         .filter_map(|(path, _)| crate_of(path))
         .collect();
@@ -73,8 +73,10 @@ pub fn notices(sig: &Signature, block: &Block, survey: &Survey) -> TokenStream {
     if any_ident(&code, &|name| {
         name.starts_with("par_") || name == "into_par_iter"
     }) {
-        crates.insert("rayon".to_owned());
+        crates.push("rayon".to_owned());
     }
+    let mut seen = HashSet::new();
+    crates.retain(|name| seen.insert(name.clone()));
     let notices = crates.iter().map(|name| {
         quote!({
             use ::racewatch::__private::follow::Notice;

@@ -1,14 +1,15 @@
 //! Tells what becomes of the box from `Box::from_raw`, and picks the wrapper for that.
 
-use super::origins::{call_at, is_marked};
+use super::emit::{at, call_at, emit_at, is_marked};
 use super::place::{base, root_of, root_of_mut};
-use super::{Rewriter, Safety, at, emit_at};
-use crate::tokens::{bare, bare_mut, callee, lone_name, mentions, start, untyped};
+use super::{Rewriter, Safety};
+use crate::tokens::{
+    arguments, bare, bare_mut, call_mut, callee, is_addr_of, lone_name, mentions, start, untyped,
+};
+use crate::walk::{Node, Visitor};
 use proc_macro2::{TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
-use syn::punctuated::Punctuated;
-use syn::visit_mut::{self, VisitMut};
-use syn::{Expr, Ident, Pat, Stmt, Token};
+use syn::{Expr, Ident, Pat, Stmt};
 
 /// What becomes of a box. The runtime has a wrapper for each.
 #[derive(Clone, Copy)]
@@ -36,7 +37,10 @@ fn peeled(expr: &mut Expr) -> &mut Expr {
 
 /// Whether `code` is a box that has been rewritten as the root of a place.
 pub fn is_sealed(code: &TokenStream) -> bool {
-    let is_wrapper = |token: TokenTree| matches!(token, TokenTree::Ident(name) if name == "only_read" || name == "used");
+    let is_wrapper = |token| match token {
+        TokenTree::Ident(name) => name == "only_read" || name == "used",
+        _ => false,
+    };
     code.clone().into_iter().any(is_wrapper) && mentions(code, &["freeing"])
 }
 
@@ -62,11 +66,12 @@ impl Rewriter<'_> {
     /// The argument of `expr`, if that calls std's `drop`.
     fn dropped_by<'e>(&self, expr: &'e mut Expr) -> Option<&'e mut Expr> {
         let path = callee(expr)?;
-        let is_std = (path.is_ident("drop")
-            && self
+        let is_shadowed = self.body.locals.get("drop").is_some()
+            || self
                 .function_at(path)
-                .is_none_or(|it| it.receiver.is_some()))
-            || self.survey.std_name(path) == "mem::drop";
+                .is_some_and(|it| it.receiver.is_none());
+        let is_std =
+            (path.is_ident("drop") && !is_shadowed) || self.survey.std_name(path) == "mem::drop";
         let is_typed = !path.segments.last()?.arguments.is_none();
         match bare_mut(expr) {
             Expr::Call(call) if is_std && !is_typed => call.args.first_mut(),
@@ -79,9 +84,7 @@ impl Rewriter<'_> {
         if self.body.is_constant || !self.makes_box(expr) {
             return;
         }
-        let Expr::Call(call) = peeled(expr) else {
-            unreachable!()
-        };
+        let call = call_mut(peeled(expr));
         let (user, pointer) = (start(&call.func), &mut call.args[0]);
         let ((span, follow), at) = (emit_at(user), at(user, &self.name_of(pointer)));
         let safety = std::mem::replace(&mut self.body.safety, Safety::Unsafe);
@@ -155,7 +158,9 @@ impl Rewriter<'_> {
         let free = self.slot(quote_spanned!(span=> #follow::Free::idle()));
         // What a macro expands to may leave its variables to the code after it.
         let is_only_read = matches!(name, Pat::Ident(name)
-            if self.body.safety != Safety::Unknown && Uses::only_read(self, &name.ident, rest));
+            if name.mutability.is_none()
+ && self.body.safety != Safety::Unknown
+ && Uses::only_read(self, &name.ident, rest));
         let fate = if is_only_read {
             Fate::OnlyRead
         } else {
@@ -180,38 +185,35 @@ impl<'a> Uses<'a> {
             name: name.to_string(),
             only_read: true,
         };
-        code.iter_mut().for_each(|stmt| uses.visit_stmt_mut(stmt));
+        code.iter_mut()
+            .for_each(|stmt| uses.visit(Node::Stmt(stmt)));
         uses.only_read
     }
 
     fn is_it(&self, expr: &Expr) -> bool {
         lone_name(expr).is_some_and(|name| name == self.name)
     }
-}
 
-impl VisitMut for Uses<'_> {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        let is_dropped = self
-            .rewriter
-            .dropped_by(expr)
-            .is_some_and(|it| self.is_it(it));
+    fn expr(&mut self, expr: &mut Expr) {
+        let is_dropped = (self.rewriter.dropped_by(expr)).is_some_and(|it| self.is_it(it));
         if self.is_it(expr) || borrowed(expr).is_some_and(|it| self.is_it(root_of(it))) {
             self.only_read = false;
         } else if !is_dropped && !base(expr).is_some_and(|it| self.is_it(it)) {
-            visit_mut::visit_expr_mut(self, expr);
+            Node::Expr(expr).descend(self);
         }
     }
+}
 
-    fn visit_pat_ident_mut(&mut self, pattern: &mut syn::PatIdent) {
-        self.only_read &= pattern.by_ref.is_none();
-    }
-
-    fn visit_macro_mut(&mut self, mac: &mut syn::Macro) {
-        match mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated) {
-            Ok(mut args) if !mentions(&mac.path, &["addr_of", "addr_of_mut"]) => {
-                args.iter_mut().for_each(|arg| self.visit_expr_mut(arg));
-            }
-            _ => self.only_read &= !mentions(&mac.tokens, &[&self.name]),
+impl Visitor for Uses<'_> {
+    fn visit(&mut self, node: Node<'_>) {
+        match node {
+            Node::Expr(expr) => self.expr(expr),
+            Node::Pat(Pat::Ident(pattern)) if pattern.by_ref.is_some() => self.only_read = false,
+            Node::Macro(call) => match arguments(call).filter(|_| !is_addr_of(call)) {
+                Some(mut arguments) => arguments.iter_mut().for_each(|it| self.expr(it)),
+                None => self.only_read &= !mentions(&call.tokens, &[&self.name]),
+            },
+            _ => node.descend(self),
         }
     }
 }

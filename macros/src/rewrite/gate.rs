@@ -1,7 +1,8 @@
 //! Places of which only the compiler knows whether they are read or written.
 
+use super::emit::{check, emit_at, part};
 use super::place::{Root, Step, held};
-use super::{Rewriter, Safety, check, emit_at, part};
+use super::{Rewriter, Safety};
 use crate::tokens::bare;
 use crate::tokens::generated;
 use proc_macro2::{Span, TokenStream};
@@ -141,10 +142,10 @@ impl Rewriter<'_> {
             gate = quote_spanned!(span=> match &mut (#root) { #held => #gate });
         } else {
             // Only the gate borrows the variable mutably, through its address.
-            self.body.allowed.insert("unused_mut");
+            self.body.allow("unused_mut");
         }
         // The stars are the user's, for an `unsafe` block to have its use and a stack its line.
-        self.body.allowed.insert("dangerous_implicit_autorefs");
+        self.body.allow("dangerous_implicit_autorefs");
         let opened = quote_spanned!(span=> (#gate).__racewatch_open());
         let opened = quote_spanned!(star=> **(#opened));
         // Parentheses would pass their span on to what they hold, if they lay around it.

@@ -2,13 +2,12 @@
 //!
 //! A guard's `DerefMut` cannot tell, and the check for lost updates needs to know.
 
-use super::emit_at;
-use crate::tokens::{any_ident, start};
+use super::emit::emit_at;
+use crate::tokens::{any_ident, arguments, start};
+use crate::walk::{Node, Visitor};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};
-use syn::punctuated::Punctuated;
-use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Signature, Token, UnOp};
+use syn::{Block, Expr, Signature, UnOp};
 
 /// The statement that registers the places of a function, if it may use a guard.
 pub fn table(sig: &Signature, block: &mut Block) -> TokenStream {
@@ -20,7 +19,7 @@ pub fn table(sig: &Signature, block: &mut Block) -> TokenStream {
     };
     let mut places = Places::default();
     if any_ident(&quote!(#sig #block), &is_locking) {
-        places.visit_block_mut(block);
+        places.visit(Node::Block(block));
     }
     let ((span, follow), entries) = (emit_at(Span::call_site()), places.0);
     match entries.is_empty() {
@@ -48,7 +47,7 @@ impl Places {
                 // An element counts as a use of the whole collection.
                 Expr::Index(index) => {
                     (path, is_assigned) = (String::new(), false);
-                    self.visit_expr_mut(&mut index.index);
+                    self.visit(Node::Expr(&mut index.index));
                     &mut index.expr
                 }
                 Expr::Unary(syn::ExprUnary {
@@ -60,7 +59,7 @@ impl Places {
                     expr
                 }
                 Expr::Paren(paren) => &mut paren.expr,
-                root => break self.visit_expr_mut(root),
+                root => break self.visit(Node::Expr(root)),
             };
             if starts.is_empty() {
                 starts.push(span);
@@ -75,28 +74,27 @@ impl Places {
     }
 }
 
-impl VisitMut for Places {
-    fn visit_expr_mut(&mut self, expr: &mut Expr) {
-        match expr {
-            Expr::Assign(assign) => {
-                self.visit_expr_mut(&mut assign.right);
+impl Visitor for Places {
+    fn visit(&mut self, node: Node<'_>) {
+        match node {
+            Node::Expr(Expr::Assign(assign)) => {
+                self.visit(Node::Expr(&mut assign.right));
                 self.add(&mut assign.left, true);
             }
-            Expr::Field(_)
-            | Expr::Index(_)
-            | Expr::Unary(syn::ExprUnary {
-                op: UnOp::Deref(_), ..
-            }) => self.add(expr, false),
-            _ => visit_mut::visit_expr_mut(self, expr),
+            Node::Expr(
+                place @ (Expr::Field(_)
+                | Expr::Index(_)
+                | Expr::Unary(syn::ExprUnary {
+                    op: UnOp::Deref(_), ..
+                })),
+            ) => self.add(place, false),
+            Node::Macro(call) => {
+                for mut argument in arguments(call).unwrap_or_default() {
+                    self.visit(Node::Expr(&mut argument));
+                }
+            }
+            Node::Item(_) => {}
+            _ => node.descend(self),
         }
     }
-
-    fn visit_macro_mut(&mut self, mac: &mut syn::Macro) {
-        let args = mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated);
-        args.into_iter()
-            .flatten()
-            .for_each(|mut arg| self.visit_expr_mut(&mut arg));
-    }
-
-    fn visit_item_mut(&mut self, _: &mut syn::Item) {}
 }

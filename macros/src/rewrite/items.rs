@@ -1,13 +1,12 @@
-//! The walk over items, functions and statements.
+//! The walk over items and functions.
 
-use super::{Body, Rewriter, Safety, foreign, guards, paths, verbatim};
+use super::emit::verbatim;
+use super::{Body, Rewriter, Safety, foreign, guards, paths};
 use crate::survey::Ty;
-use crate::tokens::{any_ident, is_ours, is_punct, last_name, mentions};
-use proc_macro2::TokenStream;
-use quote::{ToTokens, quote};
-use syn::parse::{ParseStream, Parser};
+use crate::tokens::{any_ident, is_ours, mentions};
+use quote::quote;
 use syn::visit_mut::{self, VisitMut};
-use syn::{Attribute, Block, Expr, FnArg, Item, Signature, Stmt};
+use syn::{Attribute, Block, Expr, FnArg, Item, Signature};
 
 impl VisitMut for Rewriter<'_> {
     fn visit_item_mut(&mut self, item: &mut Item) {
@@ -190,57 +189,5 @@ impl Rewriter<'_> {
                 &["get", "get_mut", "into_inner", "as_ptr", "replace"],
             )
             && (any_ident(block, &is_tracked_field) || ["0", "1"].into_iter().any(is_tracked_field))
-    }
-
-    /// The type of the field `name` of `Self`.
-    pub(super) fn field(&self, name: &str) -> Option<&Ty> {
-        self.survey.fields.get(&format!("{}::{name}", self.owner))
-    }
-
-    /// Rewrites `stmt`, which comes before `rest`, and returns its `cfg` attributes.
-    pub(super) fn statement(&mut self, stmt: &mut Stmt, rest: &mut [Stmt]) -> Vec<Attribute> {
-        let mut attrs = Vec::new();
-        match stmt {
-            Stmt::Local(local) => {
-                attrs.clone_from(&local.attrs);
-                self.local(local, rest);
-            }
-            Stmt::Expr(expr, semicolon) => attrs = self.attributed(expr, semicolon.is_some()),
-            Stmt::Macro(stmt) => {
-                attrs.clone_from(&stmt.attrs);
-                self.invocation(&mut stmt.mac);
-            }
-            Stmt::Item(item) => self.visit_item_mut(item),
-        }
-        attrs.retain(|attr| last_name(attr.path()) == "cfg");
-        attrs
-    }
-
-    /// Rewrites an expression that may start with attributes, and returns those.
-    fn attributed(&mut self, expr: &mut Expr, is_discarded: bool) -> Vec<Attribute> {
-        let mut rewrite = |expr: &mut Expr| {
-            if is_discarded {
-                self.discard(expr);
-            }
-            self.expr(expr);
-        };
-        let split = |input: ParseStream| {
-            Ok((
-                input.call(Attribute::parse_outer)?,
-                input.parse::<TokenStream>()?,
-            ))
-        };
-        let tokens = expr.to_token_stream();
-        let parts =
-            is_punct(tokens.clone().into_iter().next().as_ref(), '#').then(|| split.parse2(tokens));
-        let Some(Ok((attrs, rest))) = parts else {
-            rewrite(expr);
-            return Vec::new();
-        };
-        if let Ok(mut rest) = syn::parse2(rest) {
-            rewrite(&mut rest);
-            *expr = Expr::Verbatim(quote!(#(#attrs)* #rest));
-        }
-        attrs
     }
 }

@@ -2,7 +2,7 @@
 
 use super::{Rewriter, Safety, paths};
 use crate::survey::Survey;
-use crate::tokens::{generated, is_punct, last_name, mentions, regroup};
+use crate::tokens::{arguments, generated, is_punct, last_name, lone_name, mentions, regroup};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::parse::{Parse, ParseStream, Parser};
@@ -75,7 +75,7 @@ pub fn expansion(code: TokenStream, mut survey: Survey) -> TokenStream {
     rewriter.body.safety = Safety::Unknown;
     if let Ok(mut expr) = syn::parse2::<Expr>(code.clone()) {
         rewriter.enclosed(&mut expr);
-        return match rewriter.body.allowed.contains("deprecated") {
+        return match rewriter.body.allowed.contains(&"deprecated") {
             true => quote!({ #[allow(deprecated)] #expr }),
             false => quote!(#expr),
         };
@@ -89,8 +89,7 @@ impl Rewriter<'_> {
         if QUOTING.contains(&&*name) {
             return;
         }
-        let Ok(mut args) = mac.parse_body_with(Punctuated::<Expr, Token![,]>::parse_terminated)
-        else {
+        let Some(mut args) = arguments(mac) else {
             mac.tokens = self.fragment(mac.tokens.clone());
             return;
         };
@@ -104,9 +103,7 @@ impl Rewriter<'_> {
                 _ if self.body.is_constant || name == "vec" || (is_assert && index == 0) => {
                     self.expr(arg)
                 }
-                Expr::Assign(named)
-                    if crate::tokens::lone_name(&named.left).is_some() && index > 0 =>
-                {
+                Expr::Assign(named) if lone_name(&named.left).is_some() && index > 0 => {
                     self.operand(&mut named.right);
                 }
                 _ => self.operand(arg),

@@ -8,6 +8,8 @@ mod access;
 mod allocation;
 mod arc;
 mod cells;
+mod coercions;
+mod emit;
 mod expr;
 mod foreign;
 mod frees;
@@ -16,6 +18,7 @@ mod guards;
 mod items;
 mod locals;
 mod macros;
+mod names;
 mod origins;
 mod paths;
 mod place;
@@ -23,15 +26,16 @@ mod pointers;
 mod receivers;
 mod shortcut;
 mod split;
+mod statements;
+mod types;
 
-use crate::survey::{Survey, Ty, mutability};
-use crate::tokens::generated;
+use crate::survey::{Survey, Ty};
+use emit::verbatim;
 use locals::Locals;
 use proc_macro2::{Span, TokenStream};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
-use std::collections::BTreeSet;
+use quote::{format_ident, quote};
 use syn::visit_mut::VisitMut;
-use syn::{Attribute, Block, Expr, Ident, Item, Stmt};
+use syn::{Attribute, Expr, Ident, Item};
 
 /// Rewrites `item`, and returns what must stand beside it.
 pub fn item(item: &mut Item, survey: &Survey) -> TokenStream {
@@ -70,7 +74,15 @@ struct Body {
     /// The declarations that the current statement needs before it.
     slots: Vec<TokenStream>,
     /// The lints that generated code would set off in the user's.
-    allowed: BTreeSet<&'static str>,
+    allowed: Vec<&'static str>,
+}
+
+impl Body {
+    fn allow(&mut self, lint: &'static str) {
+        if !self.allowed.contains(&lint) {
+            self.allowed.push(lint);
+        }
+    }
 }
 
 struct Rewriter<'a> {
@@ -81,59 +93,6 @@ struct Rewriter<'a> {
     /// The statics and constants of the module and the blocks around, and whether each is mutable.
     statics: Vec<(String, bool)>,
     slot_count: usize,
-}
-
-/// The path of the support that generated code calls.
-struct Follow(Span);
-
-impl ToTokens for Follow {
-    fn to_tokens(&self, tokens: &mut TokenStream) {
-        tokens.extend(quote_spanned!(self.0=> ::racewatch::__private::follow));
-    }
-}
-
-/// The span for code generated at `user`, and the path of its support.
-fn emit_at(user: Span) -> (Span, Follow) {
-    (generated(user), Follow(generated(user)))
-}
-
-/// The line of `user` with the name of what is accessed there.
-fn at(user: Span, name: &str) -> TokenStream {
-    // The call has the user's own span: with a generated one, its line would be the attribute's.
-    let here = quote_spanned!(user=> ::racewatch::__private::follow::At::here(#name));
-    quote_spanned!(generated(user)=> &const { #here })
-}
-
-/// The statement that checks an access of `part`. A stack shows the line of the method's name.
-fn check(part: &Ident, access: &str, user: Span) -> TokenStream {
-    let access = Ident::new(access, user);
-    let call = quote_spanned!(user=> .#access());
-    quote_spanned!(generated(user)=> #part #call;)
-}
-
-/// The variable in which checks keep the memory that a place covers.
-fn part() -> Ident {
-    Ident::new("__racewatch_part", Span::mixed_site())
-}
-
-fn verbatim(tokens: TokenStream) -> Stmt {
-    Stmt::Item(Item::Verbatim(tokens))
-}
-
-/// Makes `first` run just before `expr`.
-fn run_before(expr: &mut Expr, first: TokenStream, user: Span) {
-    if !first.is_empty() {
-        let (span, follow) = emit_at(user);
-        *expr = Expr::Verbatim(quote_spanned!(span=> #follow::after(#first, #expr)));
-    }
-}
-
-/// Makes `then` run just after `expr`.
-fn run_after(expr: &mut Expr, then: TokenStream, user: Span) {
-    if !then.is_empty() {
-        let (span, follow) = emit_at(user);
-        *expr = Expr::Verbatim(quote_spanned!(span=> #follow::before(#expr, #then)));
-    }
 }
 
 impl<'a> Rewriter<'a> {
@@ -186,48 +145,5 @@ impl<'a> Rewriter<'a> {
         if !slots.is_empty() {
             *expr = syn::parse_quote!({ #(#slots)* #expr });
         }
-    }
-
-    fn block(&mut self, block: &mut Block) {
-        let known = self.statics.len();
-        self.statics
-            .extend(block.stmts.iter().filter_map(|stmt| match stmt {
-                Stmt::Item(item) => mutability(item),
-                _ => None,
-            }));
-        self.statements(block);
-        self.statics.truncate(known);
-    }
-
-    fn statements(&mut self, block: &mut Block) {
-        let (outer, scope) = (
-            std::mem::take(&mut self.body.slots),
-            self.body.locals.enter(),
-        );
-        let mut stmts = Vec::new();
-        let mut rest = std::mem::take(&mut block.stmts).into_iter();
-        while let Some(mut stmt) = rest.next() {
-            let first_local = self.body.locals.enter();
-            let attrs = self.statement(&mut stmt, rest.as_mut_slice());
-            let slots = self
-                .body
-                .slots
-                .drain(..)
-                .map(|slot| verbatim(quote!(#(#attrs)* #slot)));
-            stmts.extend(slots.map(|slot| (slot, None)));
-            stmts.push((stmt, Some((first_local..self.body.locals.enter(), attrs))));
-        }
-        for (stmt, declared) in stmts {
-            let is_let = matches!(&stmt, Stmt::Local(local) if local.init.is_some());
-            block.stmts.push(stmt);
-            if let Some((locals, attrs)) = declared.filter(|_| is_let) {
-                let renewals = self.body.locals.owners(locals).map(origins::renew);
-                block
-                    .stmts
-                    .extend(renewals.map(|renewal| verbatim(quote!(#(#attrs)* #renewal;))));
-            }
-        }
-        self.body.locals.leave(scope);
-        self.body.slots = outer;
     }
 }

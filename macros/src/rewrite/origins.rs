@@ -3,12 +3,13 @@
 //! Memory is reused without notice, so its history must start where a pointer to it does.
 
 use super::access::Use;
+use super::emit::{at, call_at, emit_at, is_marked, run_before};
 use super::locals::Reach;
 use super::place::{Root, is_place, root_of};
-use super::{Rewriter, Safety, at, emit_at, run_before};
+use super::{Rewriter, Safety};
 use crate::survey::Ty;
-use crate::tokens::{bare, bare_mut, callee, last_name, lone_name, mentions, start};
-use proc_macro2::{Span, TokenStream};
+use crate::tokens::{bare, bare_mut, call_mut, is_addr_of, lone_name, mentions, start};
+use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 use syn::{Expr, Ident, PointerMutability};
 
@@ -22,17 +23,6 @@ pub fn renew((name, reach): (&Ident, Reach)) -> TokenStream {
         Reach::Buffer => quote_spanned!(span=> #follow::probe(&raw const #name).belongings()),
     };
     quote_spanned!(span=> unsafe { let __racewatch_part = (); #follow::declared(#ranges, #at) })
-}
-
-/// Whether `expr` calls the function `name` of the support.
-pub fn is_marked(expr: &Expr, name: &str) -> bool {
-    callee(expr).is_some_and(|path| last_name(path) == name && mentions(path, &["__private"]))
-}
-
-/// A call of the support's `function`, which a stack shows at the line of `user`.
-pub fn call_at(user: Span, function: &str, args: TokenStream) -> TokenStream {
-    let function = Ident::new(function, user);
-    quote_spanned!(user=> ::racewatch::__private::follow::#function(#args))
 }
 
 impl Rewriter<'_> {
@@ -67,7 +57,7 @@ impl Rewriter<'_> {
                 &mut raw.expr,
                 matches!(raw.mutability, PointerMutability::Mut(_)),
             ),
-            Expr::Macro(call) if mentions(&call.mac.path, &["addr_of", "addr_of_mut"]) => {
+            Expr::Macro(call) if is_addr_of(&call.mac) => {
                 let Ok(mut place) = call.mac.parse_body() else {
                     return true;
                 };
@@ -103,23 +93,6 @@ impl Rewriter<'_> {
         true
     }
 
-    /// The function of std's that `expr` calls, as in `ptr::read`; or nothing.
-    pub(super) fn std_callee(&self, expr: &Expr) -> String {
-        let Some(path) = callee(expr) else {
-            return String::new();
-        };
-        let name = self.survey.std_name(path);
-        let is_owner = name.starts_with("Box::") || name.starts_with("Vec::");
-        if is_owner && !["Box", "Vec", "std", "alloc"].contains(&&*self.survey.resolve(path)[0]) {
-            return String::new();
-        }
-        name
-    }
-
-    pub(super) fn is_call_of(&self, expr: &Expr, name: &str) -> bool {
-        self.std_callee(expr) == name
-    }
-
     /// Has the memory of the place `expr` start afresh where its variable is declared. Returns
     /// what makes the `Lender` from the place's address.
     fn lender(
@@ -142,9 +115,7 @@ impl Rewriter<'_> {
     pub(super) fn exposure(&mut self, expr: &mut Expr) -> TokenStream {
         let ((span, follow), at) = (emit_at(start(expr)), at(start(expr), &self.name_of(expr)));
         if self.is_call_of(expr, "Box::leak") {
-            let Expr::Call(call) = bare_mut(expr) else {
-                unreachable!()
-            };
+            let call = call_mut(expr);
             call.args
                 .iter_mut()
                 .for_each(|arg| self.hand_over(arg, &at));

@@ -1,12 +1,11 @@
 //! Swaps the paths of std's concurrent modules for those of their mirrors.
 
 use crate::survey::{Survey, imports, paths_in};
-use crate::tokens::{is_punct, mentions, regroup, starts_with_colons};
+use crate::tokens::{STD_ROOTS, is_punct, is_std, mentions, regroup, starts_with_colons};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote, quote_spanned};
 use syn::{Ident, Item, ItemUse, Path, QSelf, Token, UsePath, UseTree};
 
-const ROOTS: [&str; 3] = ["std", "core", "alloc"];
 const MODULES: [&str; 4] = ["cell", "hint", "sync", "thread"];
 
 fn is_mirrored_crate(root: &Ident) -> bool {
@@ -14,8 +13,7 @@ fn is_mirrored_crate(root: &Ident) -> bool {
 }
 
 fn is_mirrored(root: &Ident, next: &Ident) -> bool {
-    is_mirrored_crate(root)
-        || (ROOTS.iter().any(|it| root == it) && MODULES.iter().any(|it| next == it))
+    is_mirrored_crate(root) || (is_std(&root.to_string()) && MODULES.iter().any(|it| next == it))
 }
 
 /// Returns whether it did swap.
@@ -69,7 +67,7 @@ fn swap_tree(tree: &mut UseTree) -> bool {
     let reaches_mirror =
         |(_, path): &(String, Vec<String>)| path.get(1).is_none_or(|it| MODULES.contains(&&**it));
     let swaps = is_mirrored_crate(&root)
-        || (ROOTS.iter().any(|it| root == it) && imports(tree).iter().any(reaches_mirror));
+        || (is_std(&root.to_string()) && imports(tree).iter().any(reaches_mirror));
     if swaps {
         *tree = UseTree::Path(UsePath {
             ident: Ident::new("racewatch", root.span()),
@@ -141,7 +139,7 @@ pub fn uses_of_mirrors(item: &Item, survey: &Survey) -> TokenStream {
                 path[0] == *root && path.get(1).is_none_or(|it| MODULES.contains(&&**it))
             })
     };
-    let roots = ROOTS
+    let roots = STD_ROOTS
         .into_iter()
         .filter(is_relied_on)
         .map(|root| Ident::new(root, Span::call_site()));

@@ -1,6 +1,6 @@
 //! A place expression, taken apart so that checks can name it again without repeating its effects.
 
-use super::emit_at;
+use super::emit::emit_at;
 use crate::tokens::{bare, generated, start};
 use proc_macro2::{Span, TokenStream};
 use quote::{ToTokens, quote, quote_spanned};

@@ -1,7 +1,8 @@
 //! The functions and methods that read or write through raw pointers.
 
 use super::access::Use;
-use super::{Rewriter, Safety, at, check, emit_at, part, run_after, run_before};
+use super::emit::{at, check, emit_at, part, run_after, run_before};
+use super::{Rewriter, Safety};
 use crate::survey::Ty;
 use crate::tokens::{bare, last_name, start};
 use proc_macro2::{Span, TokenStream};

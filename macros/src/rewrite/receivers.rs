@@ -1,9 +1,10 @@
 //! Methods that take `self: Arc<Self>`. Only std's `Arc` can be a receiver, so such a method takes
 //! that one and converts it back, and a call converts its receiver.
 
-use super::{Rewriter, emit_at, verbatim};
+use super::Rewriter;
+use super::emit::{emit_at, verbatim};
 use crate::survey::{Function, Ty};
-use crate::tokens::{callee, is_punct, mentions, regroup, start, starts_with_colons};
+use crate::tokens::{bare, is_punct, mentions, regroup, start, starts_with_colons};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use quote::{quote, quote_spanned};
 use syn::{Block, Expr, FnArg, Ident, Signature};
@@ -70,8 +71,10 @@ impl Rewriter<'_> {
     }
 
     pub(super) fn takes_std_arc_first(&self, call: &syn::ExprCall) -> Option<Passing> {
-        let call = Expr::Call(call.clone());
-        self.passing(self.function_at(callee(&call)?))
+        match bare(&call.func) {
+            Expr::Path(func) => self.passing(self.function_at(&func.path)),
+            _ => None,
+        }
     }
 
     /// Makes a method with such a receiver take std's `Arc`.

@@ -1,7 +1,7 @@
 //! The test that lets a repeated access, or a simple one, skip its checks.
 
+use super::emit::{at, emit_at};
 use super::place::{Place, Root, Step};
-use super::{at, emit_at};
 use proc_macro2::TokenStream;
 use quote::{quote, quote_spanned};
 
@@ -56,7 +56,7 @@ impl Place {
         Some(quote_spanned!(span=> #(#conditions &&)* (#is_repeat #(|| #passes)*)))
     }
 
-    /// The condition that records the access, unless it needs a claim or there is something to tell.
+    /// The condition that records the access, unless it needs a claim or may have to be reported.
     /// The steps from `first` on lie in followed memory.
     fn passes(&self, root: TokenStream, first: usize, writes: bool) -> TokenStream {
         let (span, follow) = emit_at(self.span);

@@ -1,11 +1,12 @@
 //! Tells which expressions are followed places, and takes those apart.
 
+use super::emit::emit_at;
 use super::place::{Place, Root, Step, base, is_place, reborrowed, root_of};
-use super::{Rewriter, Safety, emit_at};
-use crate::tokens::{bare, callee, last_name, lone_name, mentions, start};
+use super::{Rewriter, Safety};
+use crate::tokens::{bare, last_name, lone_name, start};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
-use syn::{BinOp, Expr};
+use syn::Expr;
 
 impl Rewriter<'_> {
     fn is_static_mut(&self, path: &syn::Path) -> bool {
@@ -72,21 +73,9 @@ impl Rewriter<'_> {
                 .chain(&range.end)
                 .all(|end| self.is_pure(end)),
             Expr::Binary(binary) => {
-                use BinOp::{Add, BitAnd, BitOr, BitXor, Div, Mul, Rem, Shl, Shr, Sub};
-                let op = binary.op;
-                matches!(
-                    op,
-                    Add(_)
-                        | Sub(_)
-                        | Mul(_)
-                        | Div(_)
-                        | Rem(_)
-                        | BitAnd(_)
-                        | BitOr(_)
-                        | BitXor(_)
-                        | Shl(_)
-                        | Shr(_)
-                ) && self.is_pure(&binary.left)
+                const ARITHMETIC: [&str; 10] = ["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"];
+                ARITHMETIC.contains(&&*binary.op.to_token_stream().to_string())
+                    && self.is_pure(&binary.left)
                     && self.is_pure(&binary.right)
             }
             _ => base(expr).is_some_and(|base| self.is_pure(base)),
@@ -160,53 +149,6 @@ impl Rewriter<'_> {
             brackets,
             real,
             again,
-        }
-    }
-
-    /// What reports call the variable that `expr` is, or points to.
-    pub(super) fn name_of(&self, expr: &Expr) -> String {
-        match bare(expr) {
-            Expr::Path(path) => match lone_name(expr) {
-                Some(name) if name == "self" && !self.owner.is_empty() => self.owner.clone(),
-                Some(name) => self
-                    .body
-                    .locals
-                    .get(&name)
-                    .and_then(|it| it.pointee.clone())
-                    .unwrap_or(name),
-                None => last_name(&path.path),
-            },
-            Expr::Field(field) => format!(
-                "{}.{}",
-                self.name_of(&field.base),
-                field.member.to_token_stream()
-            ),
-            Expr::Index(index) => format!("{}[_]", self.name_of(&index.expr)),
-            Expr::MethodCall(call)
-                if self.name_of(&call.receiver) == self.owner && call.method != "get" =>
-            {
-                format!("{}.{}()", self.owner, call.method)
-            }
-            Expr::MethodCall(call) => self.name_of(&call.receiver),
-            Expr::Cast(syn::ExprCast { expr, .. })
-            | Expr::Unary(syn::ExprUnary { expr, .. })
-            | Expr::RawAddr(syn::ExprRawAddr { expr, .. })
-            | Expr::Reference(syn::ExprReference { expr, .. }) => self.name_of(expr),
-            Expr::Macro(call) => call
-                .mac
-                .parse_body()
-                .map(|place| self.name_of(&place))
-                .unwrap_or_default(),
-            Expr::Call(call)
-                if !call.args.is_empty()
-                    && callee(expr)
-                        .is_some_and(|path| mentions(path, &["NonNull", "ptr", "UnsafeCell"])) =>
-            {
-                self.name_of(&call.args[0])
-            }
-            _ => callee(expr)
-                .map(|path| format!("{}()", last_name(path)))
-                .unwrap_or_default(),
         }
     }
 }

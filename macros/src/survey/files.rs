@@ -2,7 +2,6 @@
 
 use super::{Outline, Survey};
 use std::cell::RefCell;
-use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -14,7 +13,7 @@ struct File {
     text: String,
     survey: Survey,
     /// The crate's `static mut`s, once a name has made them matter.
-    static_muts: Option<HashSet<String>>,
+    static_muts: Option<Vec<String>>,
 }
 
 thread_local! {
@@ -47,28 +46,28 @@ pub fn survey(path: Option<PathBuf>) -> Survey {
 
 /// Whether another file of the crate declares `static mut NAME`, and none a constant of that name.
 pub fn crate_has_static_mut(name: &str) -> bool {
-    LATEST.with_borrow_mut(
-        |File {
-             path, static_muts, ..
-         }| {
-            let found = static_muts.get_or_insert_with(|| {
-                let package =
-                    PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
-                let mut texts = Vec::new();
-                read_sources(&package.join("src"), &mut texts);
-                // A crate outside `src`, such as a test, lies in a folder of the package.
-                let path = std::path::absolute(&*path).unwrap_or_default();
-                let folder = path
-                    .ancestors()
-                    .find(|folder| folder.parent() == Some(&package));
-                if let Some(folder) = folder.filter(|folder| !folder.ends_with("src")) {
-                    read_sources(folder, &mut texts);
-                }
-                &declared(&texts, "static mut ") - &declared(&texts, "const ")
-            });
-            found.contains(name)
-        },
-    )
+    LATEST.with_borrow_mut(|file| {
+        let names = (file.static_muts).get_or_insert_with(|| static_muts_beside(&file.path));
+        names.iter().any(|it| it == name)
+    })
+}
+
+/// The `static mut`s of the crate that has the file at `path`, less any that is also a constant.
+fn static_muts_beside(path: &Path) -> Vec<String> {
+    let package = PathBuf::from(std::env::var_os("CARGO_MANIFEST_DIR").unwrap_or_default());
+    let mut texts = Vec::new();
+    read_sources(&package.join("src"), &mut texts);
+    // A crate outside `src`, such as a test, lies in a folder of the package.
+    let path = std::path::absolute(path).unwrap_or_default();
+    let folder = path
+        .ancestors()
+        .find(|folder| folder.parent() == Some(&package));
+    if let Some(folder) = folder.filter(|folder| !folder.ends_with("src")) {
+        read_sources(folder, &mut texts);
+    }
+    let (mut names, constants) = (declared(&texts, "static mut "), declared(&texts, "const "));
+    names.retain(|name| !constants.contains(name));
+    names
 }
 
 fn read_sources(folder: &Path, texts: &mut Vec<String>) {
@@ -83,7 +82,7 @@ fn read_sources(folder: &Path, texts: &mut Vec<String>) {
 }
 
 /// The names that stand between `keywords` and a colon.
-fn declared(texts: &[String], keywords: &str) -> HashSet<String> {
+fn declared(texts: &[String], keywords: &str) -> Vec<String> {
     let rests = texts.iter().flat_map(|text| text.split(keywords).skip(1));
     let names = rests.filter_map(|rest| Some(rest.split_once(':')?.0.trim()));
     names

@@ -4,6 +4,7 @@
 //! too, for the declarations that change how a name must be treated. Scopes are ignored: a name
 //! that is declared twice, in different ways, counts as unknown.
 
+mod agreed;
 mod files;
 mod outline;
 mod ty;
@@ -12,38 +13,15 @@ pub use outline::{Module, Outline, Summary, idents_in, imports, paths_in};
 pub use ty::Ty;
 
 use crate::tokens::{last_name, segments};
+use crate::walk::{Node, Visitor};
+use agreed::Agreed;
 use quote::ToTokens;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::rc::Rc;
-use syn::visit_mut::{self, VisitMut};
-use syn::{FnArg, Item, Path, Signature, StaticMutability};
+use syn::{Expr, FnArg, ImplItem, Item, Path, Signature, StaticMutability};
 
-/// Names, each with what all its declarations agree on.
-#[derive(Clone)]
-pub struct Agreed<T>(HashMap<String, Option<T>>);
-
-impl<T> Default for Agreed<T> {
-    fn default() -> Self {
-        Self(HashMap::new())
-    }
-}
-
-impl<T: PartialEq> Agreed<T> {
-    fn declare(&mut self, name: impl ToString, value: T) {
-        match self.0.get_mut(&name.to_string()) {
-            Some(known) => *known = known.take().filter(|known| *known == value),
-            None => drop(self.0.insert(name.to_string(), Some(value))),
-        }
-    }
-
-    pub fn get(&self, name: &str) -> Option<&T> {
-        self.0.get(name)?.as_ref()
-    }
-
-    pub fn has(&self, name: &str) -> bool {
-        self.0.contains_key(name)
-    }
-}
+/// The name of a module that no path leads into, such as a block.
+const NO_PATH: &str = "{}";
 
 /// A function's or a tuple constructor's signature.
 #[derive(Clone, Default, PartialEq)]
@@ -87,8 +65,8 @@ impl Survey {
 
     pub fn add(&mut self, item: &mut Item) {
         // The file has shown which module it is in.
-        self.module = "{}".to_owned();
-        self.visit_item_mut(item);
+        self.module = NO_PATH.to_owned();
+        self.item(item);
     }
 
     /// Whether this file declares it.
@@ -153,16 +131,16 @@ impl Survey {
 
     fn declare_function(&mut self, name: &str, function: Function) {
         self.functions
-            .declare(format!("{}::{name}", self.owner), function.clone());
-        self.functions.declare(name, function);
+            .declare(&format!("{}::{name}", self.owner), function.clone());
+        self.functions.declare(&name, function);
     }
 
     fn declare_fields(&mut self, owner: String, fields: &syn::Fields) {
         let inputs: Vec<Ty> = fields.iter().map(|field| Ty::of(&field.ty)).collect();
         for (member, ty) in fields.members().zip(&inputs) {
             let name = member.to_token_stream();
-            self.fields.declare(format!("{owner}::{name}"), ty.clone());
-            self.fields.declare(name, ty.clone());
+            self.fields.declare(&format!("{owner}::{name}"), ty.clone());
+            self.fields.declare(&name, ty.clone());
         }
         self.declare_function(
             &owner,
@@ -173,7 +151,7 @@ impl Survey {
         );
     }
 
-    fn note_constant(&mut self, code: &impl ToTokens) {
+    fn note_constant(&mut self, code: &dyn ToTokens) {
         self.in_constants
             .extend(outline::idents_in(code.to_token_stream()));
     }
@@ -191,26 +169,58 @@ pub fn mutability(item: &Item) -> Option<(String, bool)> {
     }
 }
 
-impl VisitMut for Survey {
-    fn visit_block_mut(&mut self, block: &mut syn::Block) {
-        // No path leads into a block.
-        let outer = std::mem::replace(&mut self.module, "{}".to_owned());
-        visit_mut::visit_block_mut(self, block);
+impl Visitor for Survey {
+    fn visit(&mut self, node: Node<'_>) {
+        match node {
+            Node::Item(item) => self.item(item),
+            Node::Signature(sig) => self.signature(sig),
+            Node::Expr(Expr::Const(block)) => self.note_constant(block),
+            Node::ImplItem(ImplItem::Const(item)) => self.note_constant(&item.expr),
+            Node::ImplItem(item) => {
+                if let ImplItem::Fn(function) = &item
+                    && function.sig.constness.is_some()
+                    && function.sig.receiver().is_none()
+                {
+                    self.note_constant(&function.block);
+                }
+                Node::ImplItem(item).descend(self);
+            }
+            Node::Block(_) => self.in_module(NO_PATH.to_owned(), node),
+            _ => node.descend(self),
+        }
+    }
+}
+
+impl Survey {
+    fn in_module(&mut self, module: String, node: Node<'_>) {
+        let outer = std::mem::replace(&mut self.module, module);
+        node.descend(self);
         self.module = outer;
     }
 
-    fn visit_item_mod_mut(&mut self, item: &mut syn::ItemMod) {
-        let outer = std::mem::replace(&mut self.module, item.ident.to_string());
-        visit_mut::visit_item_mod_mut(self, item);
-        self.module = outer;
+    fn import(&mut self, name: String, mut path: Vec<String>) {
+        // A mirror stands for what it mirrors.
+        if path[0] == "racewatch" && path.len() > 1 {
+            path[0] = "std".to_owned();
+            path.dedup();
+        }
+        let last = &path[path.len() - 1];
+        if (last == "Arc" || last == "Weak") && !path.contains(&name) {
+            self.aliases.declare(&name, Ty::named(last));
+        }
+        if path[0] == "core" {
+            path[0] = "std".to_owned();
+        }
+        self.has_ptr_glob |= name == "*" && path == ["std", "ptr"];
+        self.imports.declare(&name, path);
     }
 
-    fn visit_item_mut(&mut self, item: &mut Item) {
-        let mut owner = String::new();
+    fn item(&mut self, item: &mut Item) {
+        let (mut owner, mut module) = (String::new(), self.module.clone());
         if let Some((name, is_mutable)) = mutability(item) {
             self.is_mutable.declare(&name, is_mutable);
             let qualified = format!("{}::{name}", self.module);
-            self.is_mutable_in.declare(qualified, is_mutable);
+            self.is_mutable_in.declare(&qualified, is_mutable);
         }
         match item {
             Item::Static(item) => {
@@ -230,25 +240,12 @@ impl VisitMut for Survey {
             }
             Item::Type(item) => self.aliases.declare(&item.ident, Ty::of(&item.ty)),
             Item::Use(item) => {
-                for (name, mut path) in imports(&item.tree) {
-                    // A mirror stands for what it mirrors.
-                    if path[0] == "racewatch" && path.len() > 1 {
-                        path[0] = "std".to_owned();
-                        path.dedup();
-                    }
-                    if ["Arc", "Weak"].contains(&path[path.len() - 1].as_str())
-                        && !path.contains(&name)
-                    {
-                        self.aliases
-                            .declare(&name, Ty::named(&path[path.len() - 1]));
-                    }
-                    if path[0] == "core" {
-                        path[0] = "std".to_owned();
-                    }
-                    self.has_ptr_glob |= name == "*" && path == ["std", "ptr"];
-                    self.imports.declare(name, path);
+                for (name, path) in imports(&item.tree) {
+                    self.import(name, path);
                 }
             }
+            Item::Fn(item) if item.sig.constness.is_some() => self.note_constant(&item.block),
+            Item::Mod(item) => module = item.ident.to_string(),
             Item::Impl(item) => owner = Ty::of(&item.self_ty).name().to_owned(),
             Item::Macro(item) if last_name(&item.mac.path) == "thread_local" => {
                 self.note_constant(item)
@@ -256,11 +253,11 @@ impl VisitMut for Survey {
             _ => {}
         }
         let outer = std::mem::replace(&mut self.owner, owner);
-        visit_mut::visit_item_mut(self, item);
+        self.in_module(module, Node::Item(item));
         self.owner = outer;
     }
 
-    fn visit_signature_mut(&mut self, sig: &mut Signature) {
+    fn signature(&mut self, sig: &Signature) {
         let inputs = sig.inputs.iter().filter_map(|input| match input {
             FnArg::Typed(input) => Some(Ty::of(&input.ty)),
             FnArg::Receiver(_) => None,
@@ -271,27 +268,5 @@ impl VisitMut for Survey {
             output: Ty::of_output(&sig.output),
         };
         self.declare_function(&sig.ident.to_string(), function);
-    }
-
-    fn visit_expr_const_mut(&mut self, block: &mut syn::ExprConst) {
-        self.note_constant(block);
-    }
-
-    fn visit_impl_item_const_mut(&mut self, item: &mut syn::ImplItemConst) {
-        self.note_constant(&item.expr);
-    }
-
-    fn visit_item_fn_mut(&mut self, function: &mut syn::ItemFn) {
-        if function.sig.constness.is_some() {
-            self.note_constant(&function.block);
-        }
-        visit_mut::visit_item_fn_mut(self, function);
-    }
-
-    fn visit_impl_item_fn_mut(&mut self, function: &mut syn::ImplItemFn) {
-        if function.sig.constness.is_some() && function.sig.receiver().is_none() {
-            self.note_constant(&function.block);
-        }
-        visit_mut::visit_impl_item_fn_mut(self, function);
     }
 }

@@ -3,7 +3,6 @@
 use crate::tokens::{is_ours, is_punct, starts_with_colons};
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
-use std::collections::BTreeSet;
 use syn::{Attribute, Item, UseTree};
 
 #[derive(Default)]
@@ -28,7 +27,7 @@ pub struct Summary {
     pub is_function: bool,
     pub is_module: bool,
     pub is_tracked: bool,
-    pub paths: BTreeSet<Vec<String>>,
+    pub paths: Vec<Vec<String>>,
 }
 
 impl Summary {

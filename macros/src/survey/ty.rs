@@ -76,7 +76,7 @@ impl Ty {
     }
 
     /// Whether `test` holds for this type or for any within it.
-    pub fn any(&self, test: &impl Fn(&Self) -> bool) -> bool {
+    pub fn any(&self, test: &dyn Fn(&Self) -> bool) -> bool {
         test(self) || self.parts().iter().any(|part| part.any(test))
     }
 
