@@ -2,9 +2,12 @@
 
 #[path = "../support/outcomes.rs"]
 mod outcomes;
+#[path = "../support/twins.rs"]
+mod support;
 
 pub use outcomes::{assert_clean, only};
-use racewatch::{Checker, Kind, Outcome, thread};
+use racewatch::{Checker, Kind, Outcome};
+use std::cell::Cell;
 
 /// Shares any value between threads.
 pub struct Anywhere<T>(pub T);
@@ -18,20 +21,13 @@ impl<T> Anywhere<T> {
     }
 }
 
-/// Runs `first` to its end and then `second`, on threads that racewatch sees as unordered.
+/// As [`support::in_turn`], for closures that hold raw pointers or are called only once.
 pub fn in_turn(first: impl FnOnce(), second: impl FnOnce()) {
-    let (done, is_done) = std::sync::mpsc::channel::<()>();
-    let (first, second) = (Anywhere(first), Anywhere(second));
-    thread::scope(|scope| {
-        scope.spawn(move || {
-            let (first, _done) = (first, done);
-            first.0();
-        });
-        scope.spawn(move || {
-            let (second, _) = (second, is_done.recv());
-            second.0();
-        });
-    });
+    fn part(code: impl FnOnce()) -> impl Fn() + Sync {
+        let code = Anywhere(Cell::new(Some(code)));
+        move || code.inner().take().expect("it has one turn")()
+    }
+    support::in_turn([&part(first), &part(second)]);
 }
 
 fn unordered<T>(make: &impl Fn() -> T, first: impl Fn(&T), second: impl Fn(&T)) -> Outcome {
