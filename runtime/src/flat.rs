@@ -13,43 +13,56 @@ pub(crate) trait Flat {
     fn poke(&self, value: Self::Value);
 }
 
-macro_rules! flat {
-    ($($atomic:ty: $value:ty, $register:tt;)*) => {$(
-        #[cfg(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64", not(miri)))]
-        impl Flat for $atomic {
-            type Value = $value;
+cfg_select! {
+    all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64", not(miri)) => {
+        use std::arch::asm;
 
-            #[inline(always)]
-            fn peek(&self) -> $value {
+        macro_rules! load {
+            ($atomic:ident, $class:tt) => {{
                 let value;
                 // SAFETY: an aligned move is what such a load compiles to.
                 unsafe {
-                    std::arch::asm!("mov {}, [{}]", lateout($register) value, in(reg) self, options(nostack));
+                    asm!("mov {}, [{}]", lateout($class) value, in(reg) $atomic, options(nostack));
                 }
                 value
-            }
-
-            #[inline(always)]
-            fn poke(&self, value: $value) {
-                // SAFETY: as above, for a store.
-                unsafe {
-                    std::arch::asm!("mov [{}], {}", in(reg) self, in($register) value, options(nostack));
-                }
-            }
+            }};
         }
 
-        #[cfg(not(all(debug_assertions, target_arch = "x86_64", target_pointer_width = "64", not(miri))))]
+        macro_rules! store {
+            ($atomic:ident, $value:ident, $class:tt) => {
+                // SAFETY: as above, for a store.
+                unsafe {
+                    asm!("mov [{}], {}", in(reg) $atomic, in($class) $value, options(nostack))
+                }
+            };
+        }
+    }
+    _ => {
+        use std::sync::atomic::Ordering::{Acquire, Release};
+
+        macro_rules! load {
+            ($atomic:ident, $class:tt) => { $atomic.load(Acquire) };
+        }
+
+        macro_rules! store {
+            ($atomic:ident, $value:ident, $class:tt) => { $atomic.store($value, Release) };
+        }
+    }
+}
+
+macro_rules! flat {
+    ($($atomic:ty: $value:ty, $class:tt;)*) => {$(
         impl Flat for $atomic {
             type Value = $value;
 
             #[inline(always)]
             fn peek(&self) -> $value {
-                self.load(std::sync::atomic::Ordering::Acquire)
+                load!(self, $class)
             }
 
             #[inline(always)]
             fn poke(&self, value: $value) {
-                self.store(value, std::sync::atomic::Ordering::Release);
+                store!(self, value, $class)
             }
         }
     )*};

@@ -254,7 +254,8 @@ question! {
     /// If it is a reference, a raw pointer is about to be made from it.
     fn referent(at: &'static At) -> ();
     0 [T: ?Sized] &T => |place| lives::borrow(Range::of::<T>(*place), lives::Lender::Shared, at);
-    0 [T: ?Sized] &mut T => |place| lives::borrow(Range::of::<T>(*place), lives::Lender::Exclusive, at);
+    0 [T: ?Sized] &mut T => |place|
+        lives::borrow(Range::of::<T>(*place), lives::Lender::Exclusive, at);
     1 [T: ?Sized] T => |place| ();
 }
 

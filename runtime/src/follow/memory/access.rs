@@ -1,7 +1,8 @@
 //! Checks and records accesses to ranges of memory.
 
 use super::claims::Claim;
-use super::granules::{self, CELL, FREED, Piece, WHOLE, shadow_at_hand};
+use super::granules::{self, CELL, FREED, Piece, WHOLE};
+use super::levels::shadow_at_hand;
 use super::range::{GRANULE, Range};
 use super::recent;
 use super::verdict::{self, Deed};
@@ -33,48 +34,48 @@ static WIDE_READS: [Stripe; 8] = [const { Stripe(Spin::new(())) }; 8];
 // An optimiser knows the length. Without one, this much code is better kept in one place.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn is_repeat(range: Range, kind: AccessKind) -> bool {
-    macro_rules! by_length {
-        ($($len:literal),*) => {
-            match (range.len(), kind.writes()) {
-                $(($len, true) => is_repeat_of::<[u8; $len], true>(range.start),
-                ($len, false) => is_repeat_of::<[u8; $len], false>(range.start),)*
-                (len, _) => len == 0,
-            }
-        };
+    let level = match range.len() {
+        len @ (1 | 2 | 4) => len / 2,
+        8 | 16 | 24 | 32 => 3,
+        len => return len == 0,
+    };
+    let mut address = range.start;
+    while address < range.end {
+        if !is_repeat_at(level, address, kind) {
+            return false;
+        }
+        address += GRANULE;
     }
-    by_length!(8, 4, 2, 1, 16, 24)
+    true
 }
 
 /// As [`is_repeat`], for a `T` at `address`.
 #[inline(always)]
 pub(crate) fn is_repeat_of<T, const WRITES: bool>(address: usize) -> bool {
-    macro_rules! word {
-        ($offset:literal) => {
-            (const { size_of::<T>() <= $offset }) || is_repeat_at::<T, WRITES>(address + $offset)
-        };
-    }
-    if const { matches!(size_of::<T>(), 1 | 2 | 4 | 8) } {
-        is_repeat_at::<T, WRITES>(address)
-    } else if const { matches!(size_of::<T>(), 16 | 24 | 32) } {
-        (word!(0)) && (word!(8)) && (word!(16)) && (word!(24))
-    } else {
-        false
-    }
-}
-
-/// Looks at the one history that has the size of a `T`, or of a word of it.
-#[inline(always)]
-fn is_repeat_at<T, const WRITES: bool>(address: usize) -> bool {
-    const fn level<T>() -> usize {
-        (size_of::<T>() | GRANULE).trailing_zeros() as usize
-    }
-    match shadow_at_hand(const { level::<T>() }, address) {
-        Some(shadow) => shadow.is_repeat(if WRITES {
+    let kind = const {
+        if WRITES {
             AccessKind::Write
         } else {
             AccessKind::Read
-        }),
-        _ => false,
+        }
+    };
+    if const { matches!(size_of::<T>(), 1 | 2 | 4 | 8) } {
+        is_repeat_at(
+            const { size_of::<T>().trailing_zeros() as usize },
+            address,
+            kind,
+        )
+    } else {
+        is_repeat(Range::new(address as *const T, size_of::<T>()), kind)
+    }
+}
+
+/// Looks at the one history that starts at `address` at `level`.
+#[inline(always)]
+fn is_repeat_at(level: usize, address: usize, kind: AccessKind) -> bool {
+    match shadow_at_hand(level, address) {
+        Some(shadow) => shadow.is_repeat(kind),
+        None => false,
     }
 }
 

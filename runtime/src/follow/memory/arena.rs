@@ -3,7 +3,7 @@
 use super::range::PAGE;
 use std::alloc::{GlobalAlloc, Layout, System, handle_alloc_error};
 
-/// The bytes that are reserved at a time. An allocator might serve less from its heap, and clear it.
+/// The bytes that are reserved at a time. An allocator might clear fewer, and so commit them.
 const REGION: usize = 64 << 20;
 /// Pieces for different threads' pages should not share a cache line.
 const CACHE_LINE: usize = 64;

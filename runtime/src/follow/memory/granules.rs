@@ -1,30 +1,25 @@
 //! The state and the histories of each eight bytes.
 //!
 //! A granule has one history, or one for each 4, 2 or 1 of its bytes, as its accesses require.
-//! Each of these *levels* has a plane, so that an access finds its history from its own size. The
-//! histories of a granule's other levels are empty.
+//! Its state says which of these [`levels`] that is. Its histories at the others are empty.
 
+use super::levels::{self, WHOLE_LEVEL, shadow};
 use super::plane::Plane;
 use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
 use crate::flat::Flat;
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
-use std::mem::transmute;
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::SeqCst;
 
 // The states. From 1 to 4, one less is the level: the logarithm of the bytes for each history.
 const UNUSED: u8 = 0;
-pub(super) const WHOLE: u8 = 4;
+pub(super) const WHOLE: u8 = WHOLE_LEVEL as u8 + 1;
 /// It lies in a block that is in quarantine.
 pub(super) const FREED: u8 = 5;
 /// It lies just before the value of a cell whose history is kept here.
 pub(super) const CELL: u8 = 6;
 const CHANGING: u8 = 7;
-
-const SHADOW_BITS: u32 = size_of::<Shadow>().ilog2();
-const _: () = assert!(size_of::<Shadow>().is_power_of_two());
-const WHOLE_LEVEL: usize = WHOLE as usize - 1;
 
 struct Page {
     states: [AtomicU8; GRANULES_PER_PAGE],
@@ -46,39 +41,6 @@ impl Page {
 
 // SAFETY: zeros are unused granules.
 static PAGES: Plane<Page> = unsafe { Plane::new() };
-/// At each level, a page has `PAGE >> level` histories.
-// SAFETY: zeros are an empty history.
-static SHADOWS: [Plane<Shadow>; 4] = [const { unsafe { Plane::new() } }; 4];
-
-/// The history at `offset` in the page whose `first` at `level` this is.
-///
-/// # Safety
-/// That is so.
-#[inline(always)]
-#[expect(clippy::transmute_ptr_to_ref)]
-unsafe fn nth(first: *const Shadow, level: usize, offset: usize) -> &'static Shadow {
-    // SAFETY: the page has a history for each of its addresses, for good. Unoptimised, `add` and
-    // `&*` would check the pointer.
-    unsafe { transmute((first as usize + (offset >> level << SHADOW_BITS)) as *const Shadow) }
-}
-
-/// The history that starts at `address` at `level`, if there is one and it takes no search.
-#[inline(always)]
-pub(super) fn shadow_at_hand(level: usize, address: usize) -> Option<&'static Shadow> {
-    match SHADOWS[level].at_hand(address, 1 << level) {
-        // SAFETY: the plane has returned both.
-        Some((first, offset)) => Some(unsafe { nth(first, level, offset) }),
-        None => None,
-    }
-}
-
-/// The history of `address` at `level`.
-#[inline(always)]
-pub(super) fn shadow(level: usize, address: usize) -> &'static Shadow {
-    let first = SHADOWS[level].first_of(address, PAGE >> level);
-    // SAFETY: the plane has returned it.
-    unsafe { nth(first, level, address % PAGE) }
-}
 
 /// The state of the granule of `address`.
 #[inline(always)]
@@ -94,25 +56,17 @@ pub(super) fn run_of(range: Range) -> (&'static [AtomicU8], &'static [Shadow]) {
         range.start % PAGE / GRANULE,
         range.first(PAGE).len() / GRANULE,
     );
-    let shadows = SHADOWS[WHOLE_LEVEL].first_of(range.start, GRANULES_PER_PAGE);
-    // SAFETY: the page has that many, for good.
-    let shadows = unsafe { &*shadows.cast::<[Shadow; GRANULES_PER_PAGE]>() };
     (
         &PAGES.get(range.start).states[first..][..count],
-        &shadows[first..][..count],
+        &levels::whole_page(range.start)[first..][..count],
     )
 }
 
 /// Readies the granule of `address` for an access at `level`. Says whether that is its level now.
 #[cold]
 pub(super) fn settle_at(level: usize, address: usize) -> bool {
-    let end = address + (1 << level);
-    Piece::of(Range {
-        start: address,
-        end,
-    })
-    .settle() as usize
-        == level + 1
+    let piece = Piece::of(Range::new(address as *const u8, 1 << level));
+    usize::from(piece.settle()) == level + 1
 }
 
 /// Undoes an access to `shadow`. Its granule was split meanwhile, perhaps without that access.
@@ -292,7 +246,7 @@ fn reset_line(page: &Page, line: Range, new: u8, word: Word) {
     while address < line.end {
         let state = page.state(address);
         let old = state.peek();
-        // Whoever finds a history emptied must find the new state too.
+        // The state comes first: whoever finds a history emptied must find the new state too.
         if old != new {
             state.poke(new);
         }

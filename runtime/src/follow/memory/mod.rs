@@ -3,13 +3,14 @@
 //! Memory is freed and reused without notice, so an address alone does not name a variable.
 //! Wherever tracked code makes a raw pointer, it leaves a *claim* on the memory, and the history
 //! there starts afresh unless a claim shows that it is the same variable. A conflict is reported
-//! only where a claim vouches for the memory.
+//! only where a claim vouches for the memory, and a use after free only of a block in quarantine.
 
 mod access;
 mod arena;
 pub(super) mod cells;
 mod claims;
 mod granules;
+mod levels;
 pub(super) mod lives;
 mod plane;
 mod quarantine;

@@ -14,7 +14,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
 const ENTRIES: usize = 1 << 18;
 
-/// Finds the items of a page by the low bits of its number. They start as zeros, and are never freed.
+/// Finds a page's items by the low bits of its number. They start as zeros, and are never freed.
 // The compiler would check each entry of a static that it could see into.
 #[repr(transparent)]
 pub(super) struct Plane<T>(UnsafeCell<MaybeUninit<Table>>, PhantomData<T>);
