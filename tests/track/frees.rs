@@ -138,6 +138,7 @@ mod tracked {
     use std::cell::Cell;
     use std::hint::black_box;
     use std::ptr;
+    use std::sync::atomic::{AtomicPtr, Ordering::AcqRel};
 
     pub fn new<T: Default>() -> *mut Node<T> {
         Box::into_raw(Box::default())
@@ -258,6 +259,23 @@ mod tracked {
             assert_eq!((node.value, node.number), ([number; 3], number + 1));
         };
         crate::twins::in_turn(|| (0..2000).for_each(round), || (0..2000).for_each(round));
+    }
+
+    #[racewatch::test]
+    fn threads_that_free_each_others_nodes_at_once_do_not_race() {
+        let latest = &AtomicPtr::new(new::<String>());
+        let work = move || {
+            for round in 0..2000 {
+                let node = latest.swap(Box::into_raw(Box::new(Node::default())), AcqRel);
+                touch(node);
+                let ways = [frees(), hand_overs()].concat();
+                ways[round % ways.len()](node);
+                let unseen = super::unseen::<String>();
+                touch(unseen);
+                drop(unsafe { Box::from_raw(unseen) });
+            }
+        };
+        std::thread::scope(|scope| (0..3).for_each(|_| drop(scope.spawn(work))));
     }
 
     #[racewatch::test]

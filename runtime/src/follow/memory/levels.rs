@@ -15,8 +15,8 @@ const SHADOW_BITS: u32 = size_of::<Shadow>().ilog2();
 const _: () = assert!(size_of::<Shadow>().is_power_of_two());
 
 /// At each level, a page has `PAGE >> level` histories.
-// SAFETY: zeros are an empty history.
 static SHADOWS: [Plane<Shadow>; WHOLE_LEVEL + 1] =
+    // SAFETY: zeros are an empty history.
     [const { unsafe { Plane::new() } }; WHOLE_LEVEL + 1];
 
 /// The history at `offset` in a page.
