@@ -56,24 +56,21 @@ fn a_conflict_on_one_object_of_many_is_learnt() {
 
 #[test]
 fn a_token_repeats_a_schedule_whatever_the_addresses() {
-    // With one slot every lap has the same object, and with three none has that of the lap before.
+    // With one slot every lap has the same objects, and with three none has those of the lap before.
     let interleaving = |slots: usize| {
-        let (log, slots) = (
-            std::sync::Mutex::new(String::new()),
-            [0, 1, 2].map(|it| it % slots),
-        );
-        let counts = [0; 3].map(AtomicUsize::new);
+        let (log, count) = (std::sync::Mutex::new(String::new()), AtomicUsize::new(0));
         let work = |letter| {
+            let own = [0; 3].map(AtomicUsize::new);
             for lap in 0..300 {
-                counts[slots[lap % 3]].fetch_add(1, SeqCst);
+                own[lap % slots].store(lap, SeqCst);
+                count.fetch_add(1, SeqCst);
                 log.lock().unwrap().push(letter);
             }
         };
         both(|| work('a'), || work('b'));
         log.into_inner().unwrap()
     };
-    // The strategies of the first twelve schedules do not look at objects.
-    for last in 1..=12 {
+    for last in 1..=20 {
         let mut runs = 0;
         let outcome = schedules(last).run(|| {
             let log = interleaving(1);

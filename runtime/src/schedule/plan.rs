@@ -145,7 +145,7 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(1);
         for size in 0..32 {
             let grain = [Grain::Conflicts, Grain::Steps][size % 2];
-            let mut plan = Plan::new(random.u32(..), Method::ALL[size % 5], grain);
+            let mut plan = Plan::new(random.u32(..), Method::ALL[size % Method::ALL.len()], grain);
             plan.switches = (0..5 * size).map(|_| random.bool()).collect();
             let window = |_| Window {
                 thread: random.u32(..) >> size,

@@ -7,7 +7,9 @@ use super::atlas::{Atlas, Move, Spot};
 use super::numbering::mix;
 use super::plan::Grain::{self, Conflicts, Steps};
 use super::plan::Plan;
-use super::strategy::Method::{self, ByPlace, BySpot, ByThread, Pos, Uniform};
+use super::strategy::Method::{
+    self, ByPlace, BySpot, ByThread, NewestFirst, OldestFirst, Pos, Uniform,
+};
 use super::windows::Window;
 use fastrand::Rng;
 
@@ -27,7 +29,15 @@ const SAMPLES: [(Method, Grain, usize); 12] = [
     (ByThread, Conflicts, 0),
 ];
 /// How the threads that a window does not concern are chosen.
-const BACKGROUNDS: [Method; 4] = [BySpot, BySpot, ByPlace, ByThread];
+const BACKGROUNDS: [Method; 7] = [
+    NewestFirst,
+    OldestFirst,
+    Pos,
+    BySpot,
+    ByPlace,
+    Pos,
+    ByThread,
+];
 /// One schedule in so many is sampled: at first, and from [`LATE`] on.
 const SAMPLING: [usize; 2] = [6, 3];
 const LATE: usize = 48;
@@ -51,6 +61,8 @@ pub(super) struct Planner {
     attempts: Vec<Attempts>,
     /// By spot: a bit for each round that has been tried, modulo 64.
     tried: Vec<u64>,
+    /// By thread, modulo their number: how many windows it has had.
+    turns: [u8; 16],
     origins: Vec<Plan>,
     /// The spot and the bit of the current plan's window, if that is driven and the only one.
     aim: Option<(usize, u64)>,
@@ -64,6 +76,7 @@ impl Planner {
             random: Rng::with_seed(seed),
             attempts: Vec::new(),
             tried: Vec::new(),
+            turns: [0; 16],
             origins: Vec::new(),
             aim: None,
             samples: 0,
@@ -127,7 +140,7 @@ impl Planner {
         !self.tried[index] & !u64::MAX.unbounded_shl(spot.most_rounds)
     }
 
-    /// A spot with an untried round, at the contested place that has had the fewest windows.
+    /// A spot with an untried round, at the contested place and then in the thread that has had the fewest windows.
     fn least_tried(&mut self, atlas: &Atlas) -> Option<usize> {
         let salt = self.random.u64(..);
         pick(atlas, &mut |index, spot| {
@@ -142,7 +155,8 @@ impl Planner {
                 false => 2,
             };
             let count = self.attempts[spot.place].count as u64;
-            Some(count << 32 | doubt << 30 | mix(mix(salt, index as u64), salt) >> 34)
+            let turns = self.turns[spot.thread as usize % self.turns.len()] as u64;
+            Some(count << 32 | doubt << 30 | turns << 22 | lot(salt, index) >> 10)
         })
     }
 
@@ -156,6 +170,8 @@ impl Planner {
         let class = untried.trailing_zeros();
         let round = class + 64 * self.random.u32(..(spot.most_rounds - class).div_ceil(64));
         self.tried[index] |= 1 << class;
+        let turns = &mut self.turns[spot.thread as usize % self.turns.len()];
+        *turns = turns.saturating_add(1);
         let attempts = &mut self.attempts[spot.place];
         attempts.count += 1;
         let origin = &self.origins[attempts.origin];
@@ -176,8 +192,8 @@ impl Planner {
             let chosen = pick(atlas, &mut |index, spot| {
                 let is_fit = plan.grain == Steps || atlas.is_contested(spot.place);
                 // A place that many threads pass is no likelier than any other.
-                let lot = |it: usize| mix(mix(salt, it as u64), salt) >> 32;
-                (is_fit && last != Some(spot.thread)).then(|| lot(spot.place) << 32 | lot(index))
+                (is_fit && last != Some(spot.thread))
+                    .then(|| lot(salt, spot.place) << 32 | lot(salt, index))
             });
             if let Some(spot) = chosen.map(|it| &atlas.spots[it]) {
                 let round = self.random.u32(..spot.most_rounds);
@@ -199,6 +215,11 @@ fn pick(atlas: &Atlas, cost: &mut dyn FnMut(usize, &Spot) -> Option<u64>) -> Opt
         }
     }
     best
+}
+
+/// 32 random bits for `index`, which are the same for the same `salt`.
+fn lot(salt: u64, index: usize) -> u64 {
+    mix(mix(salt, index as u64), salt) >> 32
 }
 
 fn window(spot: &Spot, round: u32, is_driven: bool) -> Window {

@@ -51,26 +51,34 @@ pub(super) enum Method {
     ByPlace,
     /// A priority for each thread at each place: one stops where others pass.
     BySpot,
+    /// Threads go in the order of their spawning. With the next, this tries both orders of any two steps.
+    OldestFirst,
+    NewestFirst,
 }
 
 impl Method {
     /// In the order of their numbers.
-    pub const ALL: [Self; 5] = [
+    pub const ALL: [Self; 7] = [
         Self::Uniform,
         Self::Pos,
         Self::ByThread,
         Self::ByPlace,
         Self::BySpot,
+        Self::OldestFirst,
+        Self::NewestFirst,
     ];
 
     pub fn strategy(self) -> Box<dyn Strategy> {
-        let by = |bearer| Box::new(Priorities::new(bearer));
+        let by = |bearer| Box::new(Priorities::new(bearer, |_, lot| lot));
+        let by_age = |first| Box::new(Priorities::new(|it| it.thread as u64, first));
         match self {
             Self::Uniform => Box::new(uniform::Uniform),
             Self::Pos => Box::new(pos::Pos),
             Self::ByThread => by(|it| it.thread as u64),
             Self::ByPlace => by(|it| it.step.place as u64),
             Self::BySpot => by(|it| (it.step.place as u64) << 32 | it.thread as u64),
+            Self::OldestFirst => by_age(|it, _| !it.thread),
+            Self::NewestFirst => by_age(|it, _| it.thread),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Fixed random priorities, of which the highest runs. They differ in what has one.
+//! Fixed priorities, of which the highest runs. They differ in what has one.
 
 use super::{Candidate, LEAST_RANK, Strategy};
 use crate::schedule::numbering::Numbering;
@@ -6,12 +6,14 @@ use fastrand::Rng;
 
 /// The low bits of a rank, which order the threads that share a priority.
 const TIES: u32 = 16;
-/// Random priorities are at least this, and those of the demoted count down from it.
+/// First priorities are at least this, and those of the demoted count down from it.
 const FLOOR: u64 = 1 << 32;
 
 pub(super) struct Priorities {
     /// Names what has the candidate's priority.
     bearer: fn(&Candidate) -> u64,
+    /// Its first priority, given a random number.
+    first: fn(&Candidate, u32) -> u32,
     bearers: Numbering,
     /// By bearer. One that has yet to be drawn is 0.
     priorities: Vec<u64>,
@@ -19,9 +21,10 @@ pub(super) struct Priorities {
 }
 
 impl Priorities {
-    pub fn new(bearer: fn(&Candidate) -> u64) -> Self {
+    pub fn new(bearer: fn(&Candidate) -> u64, first: fn(&Candidate, u32) -> u32) -> Self {
         Self {
             bearer,
+            first,
             bearers: Numbering::default(),
             priorities: Vec::new(),
             lowest: FLOOR,
@@ -39,9 +42,10 @@ impl Priorities {
 
 impl Strategy for Priorities {
     fn rank(&mut self, candidate: &Candidate, random: &mut Rng) -> u64 {
-        let (priority, lot) = (self.of(candidate), random.u64(..));
+        let (first, lot) = (self.first, random.u64(..));
+        let priority = self.of(candidate);
         if *priority == 0 {
-            *priority = FLOOR + (lot >> (TIES + 2));
+            *priority = FLOOR + first(candidate, (lot >> 32) as u32) as u64;
         }
         *priority << TIES | lot & ((1 << TIES) - 1)
     }
