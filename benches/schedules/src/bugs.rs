@@ -38,6 +38,26 @@ bugs! {
     closed_pool: 6, 2;
     revived_entry: 3, 3;
     zigzag: 2, 3;
+    early_verdict: 7, 1;
+    overtaken_flush: 2, 1;
+    write_skew: 3, 2;
+    shared_slot: 9, 2;
+    audited_transfer: 4, 2;
+    stale_cache: 3, 3;
+    wrong_waiter: 3, 2;
+    last_item: 2, 3;
+    early_reset: 12, 2;
+    two_epochs: 3, 3;
+    early_shutdown: 5, 1;
+    missed_subscriber: 3, 1;
+    double_init: 6, 2;
+    ring_slot: 2, 2;
+    stale_maximum: 4, 2;
+    two_writers: 10, 2;
+    early_zero: 4, 2;
+    missed_work: 2, 2;
+    swapped_buffers: 3, 3;
+    passed_hazard: 2, 3;
 }
 
 pub const CORRECT: &[(usize, fn())] = &[(2, || count(2)), (4, || count(4)), (12, || count(12))];
@@ -321,5 +341,309 @@ fn zigzag(threads: usize) {
     run(threads, AtomicUsize::new(0), |round, index| match index {
         0 => busy(round, 8),
         _ => assert_ne!([round.load(SeqCst), round.load(SeqCst)], [3, 8]),
+    });
+}
+
+/// A verdict is read after some work, by when one of the voters has nearly always voted.
+fn early_verdict(threads: usize) {
+    run(threads, counters(), |[votes, stats], index| {
+        busy(stats, if index == 0 { 8 } else { 1 });
+        match index {
+            0 => assert_ne!(votes.load(SeqCst), 0),
+            _ => busy(votes, 1),
+        }
+    });
+}
+
+/// A log is flushed after five records, and a slow thread's header must be in it by then.
+fn overtaken_flush(threads: usize) {
+    run(threads, Mutex::new((0, false)), |log, index| {
+        for _ in 0..[5, 2][index] {
+            log.lock().unwrap().0 += 1;
+        }
+        match index {
+            0 => assert!(log.lock().unwrap().1 || log.lock().unwrap().0 > 5),
+            _ => log.lock().unwrap().1 = true,
+        }
+    });
+}
+
+/// Each goes off duty if another is still on, after a different amount of work.
+fn write_skew(threads: usize) {
+    let state = (counters::<1>(), [true; 3].map(Mutex::new));
+    let state = run(threads, state, |([stats], is_on), index| {
+        busy(stats, 2 * index);
+        let mut others = (0..3).filter(|&it| it != index);
+        if others.any(|it| *is_on[it].lock().unwrap()) {
+            *is_on[index].lock().unwrap() = false;
+        }
+    });
+    assert!(state.1.iter().any(|it| *it.lock().unwrap()));
+}
+
+/// Only two of the threads hash to one slot, which they test and then set.
+fn shared_slot(threads: usize) {
+    let state = (counters::<8>(), AtomicUsize::new(0));
+    let state = run(threads, state, |(slots, taken), index| {
+        let slot = &slots[index % 8];
+        if slot.load(SeqCst) == 0 {
+            slot.store(1, SeqCst);
+            busy(taken, 1);
+        }
+    });
+    assert_eq!(state.1.load(SeqCst), 8);
+}
+
+/// An audit holds both locks, but the fourth of one thread's transfers takes them in turn.
+fn audited_transfer(threads: usize) {
+    run(threads, [50, 50].map(Mutex::new), |[from, to], index| {
+        for round in 0..if index == 0 { 1 } else { 5 } {
+            let mut first = from.lock().unwrap();
+            if index == 0 {
+                let sum = *first + *to.lock().unwrap();
+                drop(first);
+                return assert_eq!(sum, 100);
+            }
+            *first -= 1;
+            let _kept = ((index, round) != (2, 3)).then_some(first);
+            *to.lock().unwrap() += 1;
+        }
+    });
+}
+
+/// A reader fills the cache with what it fetched before the last update and its invalidation.
+fn stale_cache(threads: usize) {
+    let state = (AtomicUsize::new(0), Mutex::new(None));
+    let state = run(threads, state, |(store, cache), index| {
+        if index == 0 {
+            for _ in 0..3 {
+                busy(store, 1);
+                *cache.lock().unwrap() = None;
+            }
+        } else if cache.lock().unwrap().is_none() {
+            let value = store.load(SeqCst);
+            cache.lock().unwrap().get_or_insert(value);
+        }
+    });
+    assert_ne!(*state.1.lock().unwrap(), Some(2));
+}
+
+/// A consumer waits with `if`, and another takes the item between the wake-up and the lock.
+fn wrong_waiter(threads: usize) {
+    let state = (Mutex::new(0), Condvar::new());
+    run(threads, state, |(items, condvar), index| {
+        if index == 0 {
+            for _ in 0..2 {
+                *items.lock().unwrap() += 1;
+                condvar.notify_all();
+            }
+            return;
+        }
+        let mut items = items.lock().unwrap();
+        if *items == 0 {
+            items = condvar.wait(items).unwrap();
+        }
+        assert_ne!(*items, 0);
+        *items -= 1;
+    });
+}
+
+/// A deque's owner and a thief both take the last of four items.
+fn last_item(threads: usize) {
+    let state = [0, 4, 0].map(AtomicUsize::new);
+    let state = run(threads, state, |[top, bottom, taken], index| {
+        for _ in 0..[4, 2][index] {
+            let (first, end) = (top.load(SeqCst), bottom.load(SeqCst));
+            if first < end {
+                match index {
+                    0 => bottom.store(end - 1, SeqCst),
+                    _ => top.store(first + 1, SeqCst),
+                }
+                busy(taken, 1);
+            }
+        }
+    });
+    assert_eq!(state[2].load(SeqCst), 4);
+}
+
+/// The fourth to arrive starts a new batch with a store, which wipes out exactly one arrival.
+fn early_reset(threads: usize) {
+    let state = run(threads, counters(), |[arrived, batched], _| {
+        if arrived.fetch_add(1, SeqCst) == 3 {
+            arrived.store(0, SeqCst);
+            batched.fetch_add(4, SeqCst);
+        }
+    });
+    assert_ne!(state[0].load(SeqCst) + state[1].load(SeqCst), threads - 1);
+}
+
+/// A reader announces an epoch that is two old, and then meets the second collection.
+fn two_epochs(threads: usize) {
+    run(threads, counters(), |[epoch, pinned, is_freeing, stats], index| match index {
+        0 => {
+            for _ in 0..3 {
+                if pinned.load(SeqCst) == 0 {
+                    is_freeing.store(epoch.fetch_add(1, SeqCst) + 1, SeqCst);
+                    is_freeing.store(0, SeqCst);
+                }
+            }
+        }
+        1 => {
+            let seen = epoch.load(SeqCst);
+            pinned.store(1, SeqCst);
+            assert_ne!(is_freeing.load(SeqCst), seen + 2);
+            pinned.store(0, SeqCst);
+        }
+        _ => (0..4).for_each(|_| busy(stats, 1 + epoch.load(SeqCst) % 2)),
+    });
+}
+
+/// One thread shuts a service down after its work, by when the others have nearly always used it.
+fn early_shutdown(threads: usize) {
+    run(threads, counters(), |[is_down, stats], index| {
+        if index == 4 {
+            busy(stats, 15);
+            is_down.store(1, SeqCst);
+        } else {
+            stats.fetch_add(1, SeqCst);
+            assert_eq!(is_down.load(SeqCst), 0);
+        }
+    });
+}
+
+/// A listener needs the last event, and nearly always subscribes before that.
+fn missed_subscriber(threads: usize) {
+    run(threads, Mutex::new(0), |events, index| match index {
+        1 => {
+            let missed = *events.lock().unwrap();
+            assert!(missed < 12);
+        }
+        _ => (0..6).for_each(|_| *events.lock().unwrap() += 1),
+    });
+}
+
+/// A check under the lock, an initialisation outside it, and a mark under the lock again.
+fn double_init(threads: usize) {
+    let state = run(threads, (Mutex::new(false), counters()), |(is_done, [inits, stats]), index| {
+        busy(stats, 4 * index);
+        if !*is_done.lock().unwrap() {
+            inits.fetch_add(1, SeqCst);
+            *is_done.lock().unwrap() = true;
+        }
+    });
+    assert_eq!(state.1[0].load(SeqCst), 1);
+}
+
+/// A ring's consumer gives its slot back before it has read it.
+fn ring_slot(threads: usize) {
+    run(threads, (counters::<2>(), counters()), |(slots, [head, tail]), index| {
+        for _ in 0..[5, 3][index] {
+            let (first, end) = (head.load(SeqCst), tail.load(SeqCst));
+            if index == 0 && end - first < 2 {
+                slots[end % 2].store(end, SeqCst);
+                tail.store(end + 1, SeqCst);
+            } else if index == 1 && first < end {
+                head.store(first + 1, SeqCst);
+                assert_eq!(slots[first % 2].load(SeqCst), first);
+            }
+        }
+    });
+}
+
+/// A maximum is compared and then stored, so a smaller value can replace the largest.
+fn stale_maximum(threads: usize) {
+    let state = run(threads, AtomicUsize::new(0), |most, index| {
+        for value in [index + 1, index + 5, index + 9] {
+            if most.load(SeqCst) < value {
+                most.store(value, SeqCst);
+            }
+        }
+    });
+    assert_eq!(state.load(SeqCst), threads + 8);
+}
+
+/// Among many readers, two writers each look for the other before they announce themselves.
+fn two_writers(threads: usize) {
+    run(threads, counters(), |[readers, writers, inside], index| {
+        if index % 5 != 3 {
+            readers.fetch_add(1, SeqCst);
+            writers.load(SeqCst);
+            readers.fetch_sub(1, SeqCst);
+        } else if readers.load(SeqCst) + writers.load(SeqCst) == 0 {
+            writers.fetch_add(1, SeqCst);
+            assert_eq!(inside.fetch_add(1, SeqCst), 0);
+            inside.fetch_sub(1, SeqCst);
+            writers.fetch_sub(1, SeqCst);
+        }
+    });
+}
+
+/// Jobs are counted only once they are queued, so the count can pass through zero too soon.
+fn early_zero(threads: usize) {
+    let state = (Mutex::new(0), AtomicUsize::new(1));
+    run(threads, state, |(queue, pending), index| {
+        if index == 0 {
+            for _ in 0..3 {
+                *queue.lock().unwrap() += 1;
+                pending.fetch_add(1, SeqCst);
+            }
+            return;
+        }
+        let mut queue = queue.lock().unwrap();
+        if *queue > 0 {
+            *queue -= 1;
+            drop(queue);
+            assert!(pending.fetch_sub(1, SeqCst) > 1);
+        }
+    });
+}
+
+/// A worker finds no job and then says that it is idle, but is woken only if it has said so.
+fn missed_work(threads: usize) {
+    let state = (counters(), Mutex::new(false), Condvar::new());
+    run(threads, state, |([jobs, stats], is_idle, condvar), index| {
+        busy(stats, [2, 9][index]);
+        if index == 1 {
+            jobs.fetch_add(1, SeqCst);
+            if *is_idle.lock().unwrap() {
+                condvar.notify_one();
+            }
+        } else if jobs.load(SeqCst) == 0 {
+            let mut is_idle = is_idle.lock().unwrap();
+            *is_idle = true;
+            drop(condvar.wait(is_idle).unwrap());
+        }
+    });
+}
+
+/// A reader picks the front buffer, which is half rewritten once the two have been swapped.
+fn swapped_buffers(threads: usize) {
+    let state = (AtomicUsize::new(0), [counters::<2>(), counters()]);
+    run(threads, state, |(front, buffers), index| {
+        if index == 2 {
+            for frame in 1..4 {
+                buffers[frame % 2][0].store(frame, SeqCst);
+                buffers[frame % 2][1].store(frame, SeqCst);
+                front.store(frame % 2, SeqCst);
+            }
+        } else {
+            let [first, second] = &buffers[front.load(SeqCst)];
+            assert!(second.load(SeqCst) >= first.load(SeqCst));
+        }
+    });
+}
+
+/// A reader moves its hazard to an earlier slot, behind a scan that has passed that one.
+fn passed_hazard(threads: usize) {
+    let state = ([0, 0, 1].map(AtomicUsize::new), AtomicBool::new(false));
+    run(threads, state, |(hazards, is_freed), index| {
+        if index == 0 {
+            hazards[0].store(1, SeqCst);
+            hazards[2].store(0, SeqCst);
+            assert!(!is_freed.load(SeqCst));
+            hazards[0].store(0, SeqCst);
+        } else if hazards.iter().all(|it| it.load(SeqCst) == 0) {
+            is_freed.store(true, SeqCst);
+        }
     });
 }
