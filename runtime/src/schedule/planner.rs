@@ -4,7 +4,7 @@
 //! of them. That takes the conflicts seen so far for all that there are, so others are sampled.
 
 use super::atlas::{Atlas, Move, Spot};
-use super::numbering::mix;
+use super::numbering::{Numbering, mix};
 use super::plan::Grain::{self, Conflicts, Steps};
 use super::plan::Plan;
 use super::strategy::Method::{
@@ -44,6 +44,8 @@ const LATE: usize = 48;
 /// Chains start with two windows, and may have one more after each so many, up to the longest.
 const CHAINS_PER_LENGTH: usize = 48;
 const LONGEST_CHAIN: usize = 4;
+/// How often a chain is drawn before one that has been tried will do.
+const DRAWS: usize = 6;
 
 /// What has been tried at a place.
 #[derive(Clone)]
@@ -67,7 +69,8 @@ pub(super) struct Planner {
     /// The spot and the bit of the current plan's window, if that is driven and the only one.
     aim: Option<(usize, u64)>,
     samples: usize,
-    chains: usize,
+    /// The hashes of those that have been tried.
+    chains: Numbering,
 }
 
 impl Planner {
@@ -80,7 +83,7 @@ impl Planner {
             origins: Vec::new(),
             aim: None,
             samples: 0,
-            chains: 0,
+            chains: Numbering::default(),
         }
     }
 
@@ -117,14 +120,28 @@ impl Planner {
             |&spot: &usize| number % 3 != 1 || self.attempts[atlas.spots[spot].place].count < 2;
         match spot.filter(is_due) {
             Some(spot) => self.aim_at(spot, &mut plan, atlas),
-            None => {
-                let longest = LONGEST_CHAIN.min(2 + self.chains / CHAINS_PER_LENGTH);
-                self.chains += 1;
-                let length = self.random.usize(2..=longest);
-                self.add_windows(length, true, &mut plan, atlas);
-            }
+            None => self.chain(&mut plan, atlas),
         }
         plan
+    }
+
+    /// Gives `plan` a chain of windows, if possible one that has not been tried.
+    fn chain(&mut self, plan: &mut Plan, atlas: &Atlas) {
+        let known = self.chains.count();
+        for draw in 0..DRAWS {
+            // Repeats are a sign that the short ones are running out.
+            let longest = LONGEST_CHAIN.min(2 + known / CHAINS_PER_LENGTH + draw / 4);
+            plan.windows.clear();
+            let length = self.random.usize(2..=longest);
+            self.add_windows(length, true, plan, atlas);
+            let add = |hash, it: &Window| {
+                let hash = mix(hash, it.place.unwrap_or(0) as u64);
+                mix(hash, (it.thread as u64) << 32 | it.round as u64)
+            };
+            if self.chains.number(plan.windows.iter().fold(0, add)) == known {
+                return;
+            }
+        }
     }
 
     fn sample(&mut self, atlas: &Atlas) -> Plan {
@@ -147,16 +164,9 @@ impl Planner {
             if !atlas.is_contested(spot.place) || self.untried(index, spot) == 0 {
                 return None;
             }
-            // The likeliest gap is between two different steps that both conflict. Before a
-            // thread's first there is none, and a window there only makes the thread late.
-            let doubt = match atlas.is_contested(spot.follows) {
-                true => 0,
-                false if spot.follows != Move::START.place || spot.most_rounds > 1 => 1,
-                false => 2,
-            };
             let count = self.attempts[spot.place].count as u64;
             let turns = self.turns[spot.thread as usize % self.turns.len()] as u64;
-            Some(count << 32 | doubt << 30 | turns << 22 | lot(salt, index) >> 10)
+            Some(count << 32 | doubt(spot, atlas) << 30 | turns << 22 | lot(salt, index) >> 10)
         })
     }
 
@@ -188,12 +198,15 @@ impl Planner {
     /// Adds windows at random places, each in another thread than the one before it.
     fn add_windows(&mut self, count: usize, is_driven: bool, plan: &mut Plan, atlas: &Atlas) {
         for _ in 0..count {
+            // A chain's order already makes threads late, so it seldom needs a window for that.
+            let shuns_starts = self.random.u8(..8) > 0;
             let (salt, last) = (self.random.u64(..), plan.windows.last().map(|it| it.thread));
             let chosen = pick(atlas, &mut |index, spot| {
                 let is_fit = plan.grain == Steps || atlas.is_contested(spot.place);
+                let is_shunned = u64::from(shuns_starts && doubt(spot, atlas) == 2);
                 // A place that many threads pass is no likelier than any other.
-                (is_fit && last != Some(spot.thread))
-                    .then(|| lot(salt, spot.place) << 32 | lot(salt, index))
+                let cost = is_shunned << 63 | lot(salt, spot.place) << 31 | lot(salt, index) >> 1;
+                (is_fit && last != Some(spot.thread)).then_some(cost)
             });
             if let Some(spot) = chosen.map(|it| &atlas.spots[it]) {
                 let round = self.random.u32(..spot.most_rounds);
@@ -215,6 +228,16 @@ fn pick(atlas: &Atlas, cost: &mut dyn FnMut(usize, &Spot) -> Option<u64>) -> Opt
         }
     }
     best
+}
+
+/// How unlikely a window at `spot` is to show anything: 0 between two different steps that both
+/// conflict, and 2 before a thread's first step, where it only makes the thread late.
+fn doubt(spot: &Spot, atlas: &Atlas) -> u64 {
+    match atlas.is_contested(spot.follows) {
+        true => 0,
+        false if spot.follows != Move::START.place || spot.most_rounds > 1 => 1,
+        false => 2,
+    }
 }
 
 /// 32 random bits for `index`, which are the same for the same `salt`.
