@@ -15,7 +15,6 @@ mod checker;
 pub mod edge;
 mod execution;
 mod facade;
-mod flat;
 mod follow;
 mod heap;
 pub mod hint;

@@ -1,7 +1,6 @@
 //! The runtime's thread-local storage.
 
 use super::{Current, Thread};
-use crate::flat::Flat;
 use crate::shadow::Word;
 use std::cell::Cell;
 use std::ptr::NonNull;
@@ -39,7 +38,7 @@ impl Shortcuts {
 
     #[inline(always)]
     pub fn epoch(&self) -> u64 {
-        self.epoch.peek()
+        self.epoch.load(Relaxed)
     }
 
     #[inline(always)]

@@ -31,7 +31,7 @@ pub(crate) use lifecycle::{Ending, Root, Spawn};
 pub(crate) use local::{Shortcuts, shortcuts};
 pub(crate) use parker::Token;
 pub(crate) use race::{Class, Conflict, Conflicts, Label};
-pub(crate) use spin::{Backoff, Spin, SpinGuard, prefetch};
+pub(crate) use spin::{Backoff, Spin, SpinGuard};
 pub(crate) use state::{Execution, Settings, publish};
 pub(crate) use stop::{FAILED, GRACE, Stopped, quit};
 pub(crate) use task::{Task, host};

@@ -24,24 +24,12 @@ impl Backoff {
     pub fn wait(&mut self) {
         // Backing off leaves the cache line with its holder, which is faster for both.
         match self.0 {
-            round @ ..6 => (0..2 << round).for_each(|_| std::hint::spin_loop()),
-            6..200 => std::thread::yield_now(),
+            round @ ..5 => (0..8 << round).for_each(|_| std::hint::spin_loop()),
+            5..200 => std::thread::yield_now(),
             _ => std::thread::sleep(std::time::Duration::from_micros(50)),
         }
         self.0 += 1;
     }
-}
-
-/// Asks for the cache line of `address`, to write it. Lines that another processor has then come
-/// side by side, and not one after the other.
-#[inline(always)]
-pub(crate) fn prefetch(address: usize) {
-    #[cfg(all(target_arch = "x86_64", not(miri)))]
-    // SAFETY: it is a hint, and never faults. On stable, `_mm_prefetch` asks only to read.
-    unsafe {
-        std::arch::asm!("prefetchw [{}]", in(reg) address, options(nostack, preserves_flags, readonly));
-    }
-    let _ = address;
 }
 
 /// A value under a spin lock. No user code may run while it is locked.
@@ -68,12 +56,6 @@ pub(crate) struct SpinGuard<'a, T> {
 }
 
 impl<T> Spin<T> {
-    /// The last of the bytes that most sections use. A value keeps the others after it.
-    const BUSIEST: usize = match size_of::<Self>() {
-        size @ ..120 => size - 1,
-        _ => 119,
-    };
-
     #[inline(always)]
     pub const fn new(value: T) -> Self {
         Self {
@@ -96,11 +78,6 @@ impl<T> Spin<T> {
     pub fn lock_as(&self, thread: &mut Current) -> SpinGuard<'_, T> {
         if let Some(exit) = thread.enter_biased::<PRIMITIVES>(&self.word) {
             return self.guard(exit, 0);
-        }
-        // Unoptimised, asking costs more than it saves.
-        if !cfg!(debug_assertions) {
-            prefetch(self as *const Self as usize + Self::BUSIEST / 2);
-            prefetch(self as *const Self as usize + Self::BUSIEST);
         }
         thread.settle_with_owner::<PRIMITIVES>(&self.word, take(&self.word));
         self.guard(&self.word, thread.epoch_bits())

@@ -36,7 +36,6 @@ impl<T: ?Sized> Mutex<T> {
     #[inline]
     #[track_caller]
     pub fn lock(&self) -> LockResult<MutexGuard<'_, T>> {
-        self.poison.prefetch();
         self.raw.lock(LockMode::Exclusive, Location::caller());
         MutexGuard::new(self)
     }

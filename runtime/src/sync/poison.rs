@@ -1,6 +1,6 @@
 //! Poisoning, as std does it.
 
-use crate::execution::{Current, prefetch};
+use crate::execution::Current;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{LockResult, PoisonError};
@@ -33,12 +33,6 @@ impl Poison {
     #[inline(always)]
     pub fn get(&self) -> bool {
         self.0.load(Relaxed)
-    }
-
-    /// To be called before locking exclusively: the flag shares its cache line with the value.
-    #[inline(always)]
-    pub fn prefetch(&self) {
-        prefetch(self as *const Self as usize);
     }
 
     pub fn clear(&self) {

@@ -71,7 +71,6 @@ impl<T: ?Sized> RwLock<T> {
     #[inline]
     #[track_caller]
     pub fn write(&self) -> LockResult<RwLockWriteGuard<'_, T>> {
-        self.poison.prefetch();
         self.raw.lock(LockMode::Exclusive, Location::caller());
         RwLockWriteGuard::new(self)
     }

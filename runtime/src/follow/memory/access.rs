@@ -7,12 +7,11 @@ use super::range::{GRANULE, Range};
 use super::recent;
 use super::verdict::{self, Deed};
 use crate::execution::{Current, Op, Spin, prefetch};
-use crate::flat::Flat;
 use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
 use crate::shadow::{Access, Word};
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Acquire, SeqCst};
 
 /// A read of this many bytes may span a cell.
 const WIDE: usize = 2 * GRANULE + 1;
@@ -118,7 +117,7 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     // Memory is mostly handed over in runs, whose histories are in another processor's cache.
     prefetch(shadow.address() + AHEAD);
     let (granule, state) = (granules::state_of(address), const { LEVEL as u8 + 1 });
-    if granule.peek() != state && !granules::settle_at(LEVEL, address) {
+    if granule.load(Acquire) != state && !granules::settle_at(LEVEL, address) {
         return false;
     }
     let thread = &mut Current::enter(Op::Plain, address as *const u8, site);
@@ -139,7 +138,7 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
 fn sweep(range: Range, thread: &mut Current, kind: AccessKind, word: Word, site: Site) -> usize {
     let (states, shadows) = granules::run_of(range);
     let mut index = 0;
-    while index < states.len() && states[index].peek() == WHOLE {
+    while index < states.len() && states[index].load(Acquire) == WHOLE {
         let shadow = &shadows[index];
         prefetch(shadow.address() + AHEAD);
         let has_passed = shadow.is_repeat(kind)

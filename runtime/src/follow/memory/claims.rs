@@ -7,10 +7,9 @@ use super::plane::Plane;
 use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
 use super::sorts::Sort;
 use crate::execution::Current;
-use crate::flat::Flat;
 use crate::follow::at::At;
 use parking_lot::Mutex;
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use std::sync::atomic::{AtomicPtr, AtomicU8, AtomicU64, AtomicUsize};
 
 /// How memory came to be claimed, which says how its end is noticed and what the token is.
@@ -84,9 +83,9 @@ impl Page {
 
     #[inline(always)]
     fn set_head(&self, address: usize, head: u8) {
-        self.head(address).poke(head);
+        self.head(address).store(head, Release);
         let (starts, bit) = (self.starts(address), 1 << (address % LINE / GRANULE));
-        if starts.peek() & bit == 0 {
+        if starts.load(Acquire) & bit == 0 {
             starts.fetch_or(bit, Release);
         }
     }
@@ -94,7 +93,7 @@ impl Page {
     /// The claim that starts in the granule at `start`.
     #[inline(always)]
     fn claim(&self, start: usize) -> Option<Claim> {
-        match self.head(start).peek() {
+        match self.head(start).load(Acquire) {
             NO_CLAIM => None,
             RECORDED => record_at(start).claim(start),
             number => {
@@ -113,17 +112,17 @@ impl Page {
     #[inline(always)]
     fn dissolve(&self, start: usize) {
         let head = self.head(start);
-        if head.peek() == RECORDED {
-            record_at(start).extent.poke(0);
+        if head.load(Acquire) == RECORDED {
+            record_at(start).extent.store(0, Release);
         }
-        head.poke(NO_CLAIM);
+        head.store(NO_CLAIM, Release);
     }
 
     /// The last claim that starts in this page, not after `last`, and goes on past `address`.
     fn last_covering(&self, last: usize, address: usize) -> Option<Claim> {
         let (mut line, mut mask) = (last & !(LINE - 1), !0 >> (63 - last % LINE / GRANULE));
         loop {
-            let mut starts = self.starts(line).peek() & mask;
+            let mut starts = self.starts(line).load(Acquire) & mask;
             while starts != 0 {
                 let bit = 63 - starts.leading_zeros() as usize;
                 match self.claim(line + bit * GRANULE) {
@@ -148,9 +147,9 @@ fn first_start(mut range: Range) -> Option<(&'static Page, usize)> {
             continue;
         };
         let (mut start, end) = (range.start & !(GRANULE - 1), range.first(LINE).end);
-        if page.starts(start).peek() != 0 {
+        if page.starts(start).load(Acquire) != 0 {
             while start < end {
-                if page.head(start).peek() != NO_CLAIM {
+                if page.head(start).load(Acquire) != NO_CLAIM {
                     return Some((page, start));
                 }
                 start += GRANULE;
@@ -169,7 +168,7 @@ fn record_at(address: usize) -> &'static Record {
 impl Record {
     #[inline(always)]
     fn claim(&self, start: usize) -> Option<Claim> {
-        match self.extent.peek() {
+        match self.extent.load(Acquire) {
             0 => None,
             extent => Some(Claim {
                 range: Range {
@@ -177,7 +176,7 @@ impl Record {
                     end: start + (extent >> 3) as usize,
                 },
                 tenure: TENURES[extent as usize & 7],
-                token: self.token.peek(),
+                token: self.token.load(Acquire),
                 // SAFETY: a `&'static At` is stored before any extent, and nothing else ever is.
                 at: unsafe { &*self.at.load(Relaxed) },
             }),
@@ -212,7 +211,8 @@ impl Claim {
             return false;
         };
         let record = &records[address % PAGE / GRANULE];
-        record.extent.peek() & 7 == Tenure::Cell as u64 && record.token.peek() == token
+        record.extent.load(Acquire) & 7 == Tenure::Cell as u64
+            && record.token.load(Acquire) == token
     }
 
     /// The innermost claim that covers `address`.
@@ -225,7 +225,7 @@ impl Claim {
             {
                 return Some(claim);
             }
-            last = Some(REACHING.find(last)?.peek()).filter(|&it| it != 0)?;
+            last = Some(REACHING.find(last)?.load(Acquire)).filter(|&it| it != 0)?;
         }
         None
     }
@@ -287,9 +287,9 @@ impl Claim {
     pub fn record(self) {
         let Range { start, end } = self.range;
         let (record, extent) = (record_at(start), (end - (start & !(GRANULE - 1))) as u64);
-        record.token.poke(self.token);
+        record.token.store(self.token, Release);
         record.at.store(self.at as *const At as *mut At, Relaxed);
-        (record.extent).poke(extent << 3 | self.tenure as u64);
+        (record.extent).store(extent << 3 | self.tenure as u64, Release);
         PAGES.get(start).set_head(start, RECORDED);
     }
 
@@ -303,7 +303,7 @@ impl Claim {
         };
         let mut page = (before | (PAGE - 1)) + 1;
         while page < part.end {
-            REACHING.get(page).poke(self.range.start);
+            REACHING.get(page).store(self.range.start, Release);
             page += PAGE;
         }
     }

@@ -6,11 +6,10 @@
 use super::levels::{self, WHOLE_LEVEL, shadow};
 use super::plane::Plane;
 use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
-use crate::flat::Flat;
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
 use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
 // The states. From 1 to 4, one less is the level: the logarithm of the bytes for each history.
 const UNUSED: u8 = 0;
@@ -79,7 +78,7 @@ pub(super) fn abandon(shadow: &Shadow) {
 #[inline(always)]
 pub(crate) fn is_freed(address: usize) -> bool {
     match PAGES.find(address) {
-        Some(page) => page.state(address).peek() == FREED,
+        Some(page) => page.state(address).load(Acquire) == FREED,
         None => false,
     }
 }
@@ -148,7 +147,7 @@ impl Piece {
     #[inline(always)]
     fn mark_used(self) {
         let address = self.range.start;
-        PAGES.get(address).used(address).poke(1);
+        PAGES.get(address).used(address).store(1, Release);
     }
 
     #[cold]
@@ -160,7 +159,7 @@ impl Piece {
                 coarse.set(Shadow::new());
             }
         }
-        self.state.poke(new);
+        self.state.store(new, Release);
     }
 
     /// Its histories in `state`.
@@ -241,14 +240,14 @@ impl Iterator for Shadows {
 fn reset_line(page: &Page, line: Range, new: u8, word: Word) {
     let mut address = line.start;
     if new != UNUSED {
-        page.used(address).poke(1);
+        page.used(address).store(1, Release);
     }
     while address < line.end {
         let state = page.state(address);
-        let old = state.peek();
+        let old = state.load(Acquire);
         // The state comes first: whoever finds a history emptied must find the new state too.
         if old != new {
-            state.poke(new);
+            state.store(new, Release);
         }
         if old != UNUSED && old < WHOLE {
             Piece::at(address).empty(old);
@@ -300,7 +299,7 @@ pub(super) fn forget(mut range: Range) {
         };
         let line = range.first(LINE);
         range.start = line.end;
-        if page.used(line.start).peek() == 0 {
+        if page.used(line.start).load(Acquire) == 0 {
             continue;
         } else if line.len() == LINE {
             page.used(line.start).swap(0, SeqCst);

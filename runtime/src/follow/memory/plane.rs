@@ -2,7 +2,6 @@
 
 use super::arena::{self, Arena};
 use super::range::PAGE;
-use crate::flat::Flat;
 use parking_lot::Mutex;
 use std::alloc::Layout;
 use std::cell::UnsafeCell;
@@ -52,7 +51,7 @@ impl<T> Plane<T> {
     pub fn at_hand(&self, address: usize, align: usize) -> Option<(*const T, usize)> {
         let (table, entry) = (self.table(), address / PAGE % ENTRIES);
         let offset = address
-            .wrapping_sub(table.ends[entry].peek())
+            .wrapping_sub(table.ends[entry].load(Acquire))
             .wrapping_add(PAGE);
         if offset & !(PAGE - align) != 0 {
             return None;
@@ -98,7 +97,7 @@ impl Table {
     #[cold]
     fn search(&self, address: usize) -> *const u8 {
         let entry = address / PAGE % ENTRIES;
-        match self.ends[entry].peek() {
+        match self.ends[entry].load(Acquire) {
             0 => null(),
             // SAFETY: the end shows that the pointer has been written.
             end if end == end_of_page(address) => unsafe { *self.items[entry].get() },
@@ -127,11 +126,11 @@ impl Table {
         loop {
             // SAFETY: nobody reads the pointer of an entry with no end.
             unsafe {
-                if table.ends[entry].peek() == 0 {
+                if table.ends[entry].load(Acquire) == 0 {
                     *table.items[entry].get() = arena.take(layout);
-                    table.ends[entry].poke(end);
+                    table.ends[entry].store(end, Release);
                 }
-                if table.ends[entry].peek() == end {
+                if table.ends[entry].load(Acquire) == end {
                     return *table.items[entry].get();
                 }
             }

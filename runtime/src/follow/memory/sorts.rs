@@ -1,6 +1,5 @@
 //! Numbers the sorts of small allocation, so that a claim on one fits in a byte.
 
-use crate::flat::Flat;
 use crate::follow::at::At;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
@@ -31,7 +30,7 @@ impl Sort {
         }
         let bits = (self.at as *const At as usize as u64) << LEN_BITS | self.len as u64;
         let first = (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
-        if SORTS[first as usize].peek() == bits {
+        if SORTS[first as usize].load(Acquire) == bits {
             Some(first)
         } else {
             number_slow(bits, first)
@@ -41,7 +40,7 @@ impl Sort {
     /// The sort that was given this `number`.
     #[inline(always)]
     pub fn numbered(number: u8) -> Self {
-        let bits = SORTS[number as usize].peek();
+        let bits = SORTS[number as usize].load(Acquire);
         Self {
             // SAFETY: it is the address of a `&'static At`, since a number is kept for good.
             at: unsafe { &*((bits >> LEN_BITS) as usize as *const At) },
@@ -54,9 +53,9 @@ fn number_slow(bits: u64, first: u8) -> Option<u8> {
     let numbers = (0..PROBES).map(|step| first.wrapping_add(step));
     numbers.filter(|&it| it >= Sort::FIRST).find(|&number| {
         let sort = &SORTS[number as usize];
-        if sort.peek() == 0 {
+        if sort.load(Acquire) == 0 {
             let _ = sort.compare_exchange(0, bits, AcqRel, Acquire);
         }
-        sort.peek() == bits
+        sort.load(Acquire) == bits
     })
 }

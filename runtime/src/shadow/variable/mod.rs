@@ -11,7 +11,6 @@ use super::Word;
 use super::set::Set;
 use super::word::POINTER;
 use crate::execution::{Current, Label, Op, Shortcuts, VARIABLES, shortcuts};
-use crate::flat::Flat;
 use crate::order::AccessKind::{self, Read, Write};
 use crate::report::Site;
 use std::hint::cold_path;
@@ -84,9 +83,9 @@ impl Shadow {
     pub fn is_repeat_by(&self, shortcuts: &Shortcuts, kind: AccessKind) -> bool {
         let epoch = shortcuts.epoch();
         if kind.writes() {
-            return Word::is_in(self.write.peek(), epoch);
+            return Word::is_in(self.write.load(Relaxed), epoch);
         }
-        let reads = self.reads.peek();
+        let reads = self.reads.load(Acquire);
         if Word::is_in(reads, epoch) || reads ^ epoch == shortcuts.set() {
             return true;
         }
