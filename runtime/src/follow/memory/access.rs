@@ -6,7 +6,7 @@ use super::levels::shadow_at_hand;
 use super::range::{GRANULE, Range};
 use super::recent;
 use super::verdict::{self, Deed};
-use crate::execution::{Current, Op, Spin, prefetch};
+use crate::execution::{Current, Op, Spin};
 use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
@@ -215,4 +215,16 @@ pub(super) fn run(deed: Deed<'_>) {
 /// Waits for the wide reads that are under way.
 pub(super) fn await_wide_reads() {
     WIDE_READS.iter().for_each(|stripe| drop(stripe.0.lock()));
+}
+
+/// Asks for the cache line of `address`.
+#[inline(always)]
+fn prefetch(address: usize) {
+    #[cfg(all(target_arch = "x86_64", not(debug_assertions)))]
+    // SAFETY: every x86-64 processor has SSE, and the hint never faults.
+    unsafe {
+        use std::arch::x86_64::{_MM_HINT_ET0, _mm_prefetch};
+        _mm_prefetch::<_MM_HINT_ET0>(address as *const i8);
+    }
+    let _ = address;
 }
