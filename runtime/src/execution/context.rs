@@ -1,13 +1,14 @@
-//! The depot of contexts: where an access was made, under which locks, and by which calls.
+//! Finding the context of an access.
 //!
 //! A shadow word has room for a context's number only. A thread's first accesses at each site
 //! get their exact stack, and so do more while its execution's budget lasts. After that the site
 //! has one stackless context, found in a small cache, and a hot loop pays one comparison.
 
+use super::Current;
+use super::depot::{Context, intern, look_up};
 use super::stack::{Extent, Shape};
 use super::thread::Own;
-use super::{Current, slots};
-use crate::report::{Place, Role, Site, Stack, ThreadInfo};
+use crate::report::{Place, Role, Site, address_of};
 use crate::shadow::Word;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -48,14 +49,6 @@ pub(crate) fn spend(budget: &AtomicI32, amount: i32) -> bool {
     budget.load(Relaxed) > 0 && budget.fetch_sub(amount, Relaxed) > 0
 }
 
-#[derive(Clone)]
-struct Context {
-    site: Site,
-    locks: Vec<Site>,
-    spawned_at: Option<Site>,
-    stack: Option<Stack>,
-}
-
 /// The contexts that differ in their stack alone.
 struct Family {
     stackless: u32,
@@ -67,22 +60,10 @@ struct Stacked {
     context: u32,
 }
 
-static CONTEXTS: RwLock<Vec<Context>> = RwLock::new(Vec::new());
-
 /// By the key of a site and its locks, and by the thread's spawn site. Entries are never freed:
 /// their number depends on the program's text, not on how long it runs.
-static FAMILIES: Mutex<FxHashMap<(u64, u64), &Family>> =
+static FAMILIES: Mutex<FxHashMap<(u64, usize), &Family>> =
     Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
-
-/// Numbers `context`, unless `limit` are numbered already.
-fn intern(context: Context, limit: usize) -> Option<u32> {
-    let mut contexts = CONTEXTS.write();
-    let number = contexts.len();
-    (number < limit).then(|| {
-        contexts.push(context);
-        number as u32
-    })
-}
 
 /// A thread's view of the depot.
 pub(super) struct Contexts {
@@ -98,11 +79,6 @@ struct Seen {
     family: &'static Family,
     latest: Option<&'static Stacked>,
     stacks_left: i32,
-}
-
-#[inline(always)]
-fn address(site: Site) -> u64 {
-    site as *const _ as usize as u64
 }
 
 impl Contexts {
@@ -121,7 +97,7 @@ impl Own {
     /// What tells one site, under one set of locks, from all others.
     #[inline(always)]
     fn key(&self, site: Site) -> u64 {
-        address(site) ^ self.holds.hash
+        address_of(site) as u64 ^ self.holds.hash
     }
 
     /// The context of an access at `site`, if that gets no more stacks.
@@ -204,7 +180,7 @@ impl Current {
 
     fn meet(&mut self, key: u64, site: Site) {
         let spawned_at = self.identity.spawned_at();
-        let family_key = (key, spawned_at.map_or(0, address));
+        let family_key = (key, spawned_at.map_or(0, address_of));
         let family = *FAMILIES.lock().entry(family_key).or_insert_with(|| {
             let context = Context {
                 site,
@@ -278,39 +254,12 @@ impl Seen {
         if stacks.len() == MAX_STACKS_PER_SITE {
             return None;
         }
-        let mut context = CONTEXTS.read()[self.family.stackless as usize].clone();
+        let mut context = look_up(self.family.stackless);
         context.stack = Some(shape.stack.clone());
         // Half of the numbers are kept for lines, which every access must have.
         let context = intern(context, Word::CONTEXTS / 2)?;
         let stacked = &*Box::leak(Box::new(Stacked { shape, context }));
         stacks.push(stacked);
         Some(stacked)
-    }
-}
-
-impl Word {
-    /// The line of this access.
-    pub fn site(self) -> Site {
-        CONTEXTS.read()[self.context() as usize].site
-    }
-
-    /// This access, for a report.
-    pub fn place(self, action: impl Into<String>) -> Place {
-        let context = CONTEXTS.read()[self.context() as usize].clone();
-        let thread = match slots::identity(self.epoch()) {
-            Some(identity) => identity.info(),
-            None => ThreadInfo {
-                name: "a thread that has ended".to_owned(),
-                spawned_at: context.spawned_at,
-            },
-        };
-        Place {
-            role: Role::Fault,
-            action: action.into(),
-            site: context.site,
-            thread: Some(thread),
-            locks: context.locks,
-            stack: context.stack,
-        }
     }
 }

@@ -1,7 +1,7 @@
 //! The running thread's handle on its own record: the start of every tracked operation.
 
 use super::thread::{Own, attention};
-use super::{Event, Op, Step, Thread, lifecycle, local, slots};
+use super::{Event, Op, Step, Thread, adopt, local, slots};
 use crate::order::{Epoch, SyncClock, ThreadClock};
 use crate::report::Site;
 use crate::shadow::Word;
@@ -45,7 +45,7 @@ impl Current {
     pub fn get() -> Self {
         match local::record() {
             Some(thread) => Self(thread),
-            None => lifecycle::adopt(),
+            None => adopt::adopt(),
         }
     }
 

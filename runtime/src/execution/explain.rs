@@ -5,7 +5,7 @@
 
 use super::{Current, slots};
 use crate::order::{Epoch, SyncClock, Time, acquires};
-use crate::report::{Note, Place, Site};
+use crate::report::{Note, Place, Site, address_of};
 use crate::shadow::Word;
 use parking_lot::Mutex;
 use std::sync::atomic::Ordering::{self, Relaxed};
@@ -108,7 +108,7 @@ impl Current {
             gap,
         };
         let links = &mut self.own().links;
-        let index = (site as *const _ as usize / 8 + from.slot as usize) % RECENT;
+        let index = (address_of(site) / 8 + from.slot as usize) % RECENT;
         let old = links.recent[index].replace(link);
         let is_new = old.is_none_or(|old| old.from != from || !std::ptr::eq(old.site, site));
         if links.shared < SHARED_PER_THREAD && is_new {

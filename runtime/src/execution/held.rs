@@ -1,7 +1,7 @@
 //! The locks that a thread holds.
 
 use super::{Current, Event};
-use crate::report::Site;
+use crate::report::{Site, address_of};
 
 /// How a lock is held or wanted.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -47,7 +47,7 @@ impl Held {
     #[inline(always)]
     fn hash(&self) -> u64 {
         // The square keeps different sets of sites from having one sum.
-        let mixed = (self.site as *const _ as usize as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = (address_of(self.site) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
         if self.silent {
             0
         } else {

@@ -1,4 +1,4 @@
-//! How threads join an execution and leave it.
+//! A thread's record: how it is made, becomes the running one, and leaves its execution.
 
 use super::bias::Credits;
 use super::context::Contexts;
@@ -8,27 +8,13 @@ use super::local::{Shortcut, Shortcuts, install};
 use super::slots::{self, OutOfSlots};
 use super::stack::Extent;
 use super::thread::{Origin, Own, attention};
-use super::{Current, Execution, Identity, Settings, Spin, Thread, Token};
-use crate::order::{Clock, Epoch, SyncClock, ThreadClock};
-use crate::report::Site;
-use crate::schedule::Waiters;
+use super::{Current, Execution, Identity, Spin, Thread, Token};
+use crate::order::{Clock, ThreadClock};
 use crate::shadow::{AtomicCache, Heat, Word};
-use std::cell::{Cell, UnsafeCell};
+use std::cell::UnsafeCell;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
-use std::thread::LocalKey;
-
-/// What a spawned thread leaves for whoever joins it.
-#[derive(Default)]
-pub(crate) struct Ending {
-    /// The epoch in which its closure returned, once it has.
-    pub returned: Option<Epoch>,
-    /// Whether its thread-local destructors have run too.
-    pub ended: bool,
-    pub clock: SyncClock,
-    pub waiters: Waiters,
-}
 
 /// Makes the record of a thread that starts after `known`.
 pub(super) fn create(
@@ -136,193 +122,42 @@ pub(super) fn thread_name() -> Option<String> {
     std::thread::current().name().map(str::to_owned)
 }
 
-/// The calling thread, as the root of a checked execution. Dropping it ends the execution.
-pub(crate) struct Root {
-    /// What the thread was before. It is suspended, as if it had spawned the root and joined it.
-    outer: Option<Arc<Thread>>,
+/// Makes a record for the calling thread, to take the place of any that it has.
+pub(super) fn create_here(execution: &Arc<Execution>, known: Clock, origin: Origin) -> Arc<Thread> {
+    let token = Current::known().map(|outer| outer.token.clone());
+    let thread = create(
+        execution,
+        known,
+        origin,
+        thread_name(),
+        token.unwrap_or_default(),
+    );
+    thread.unwrap_or_else(|error| super::stop::quit(&error))
 }
 
-impl Root {
-    /// `entry` is a local of the function that will call the body.
-    pub fn enter(execution: &Arc<Execution>, entry: *const u8) -> Self {
-        let mut known = slots::begin_execution(Some(execution.id));
-        let (mut token, mut held) = (None, Holds::default());
-        if let Some(mut outer) = Current::known() {
-            known.join(outer.own().clock.now());
-            outer.with_clock(ThreadClock::tick);
-            token = Some(outer.token.clone());
-            held = std::mem::take(&mut outer.own().holds);
-        }
-        let token = token.unwrap_or_default();
-        let thread = create(execution, known, Origin::Root, thread_name(), token);
-        let thread = thread.unwrap_or_else(|error| super::stop::quit(&error));
-        let outer = start(thread, entry as usize);
-        Current::get().own().holds = held;
-        Self { outer }
-    }
-}
+/// What the calling thread was, while it runs as another. Its locks go along, since it is the
+/// operating system's thread that holds them.
+pub(super) struct Suspended(Option<Arc<Thread>>);
 
-impl Drop for Root {
-    fn drop(&mut self) {
-        let mut root = Current::get();
-        let thread = root.share();
-        root.own().is_ending = true;
-        match thread.scheduler() {
-            Some(scheduler) => scheduler.finish(&mut root),
-            None => thread.execution.settle(),
-        }
-        let held = std::mem::take(&mut root.own().holds);
-        retire(&thread, root.own());
-        let done = thread.execution.state.lock().done.clone();
-        thread.execution.end();
-        install(self.outer.take());
-        if let Some(mut outer) = Current::known() {
-            outer.own().clock.learn(&done);
-            outer.own().holds = held;
-        }
-    }
-}
-
-/// A thread that is about to be started.
-pub(crate) struct Spawn {
-    /// Taken when it starts.
-    thread: Option<Arc<Thread>>,
-    ending: Arc<Spin<Ending>>,
-}
-
-impl Spawn {
-    /// Orders all that `parent` has done before the new thread.
-    pub fn new(parent: &mut Current, name: Option<String>, site: Site) -> Result<Self, OutOfSlots> {
-        let known = parent.own().clock.now().clone();
-        parent.with_clock(ThreadClock::tick);
-        let origin = Origin::Spawned(site);
-        let thread = create(&parent.execution, known, origin, name, Arc::default())?;
-        if parent.scheduler().is_none() && thread.identity.number == 1 {
-            let reason = attention::NUDGE;
-            parent.attention.fetch_or(reason, Relaxed);
-        }
-        Ok(Self {
-            thread: Some(thread),
-            ending: Arc::default(),
-        })
+impl Suspended {
+    /// As [`start`].
+    pub fn start(thread: Arc<Thread>, entry: usize) -> Self {
+        let held = Current::known().map(|mut outer| std::mem::take(&mut outer.own().holds));
+        let outer = start(thread, entry);
+        Current::get().own().holds = held.unwrap_or_default();
+        Self(outer)
     }
 
-    pub fn thread(&self) -> &Thread {
-        self.thread.as_ref().expect("not yet started")
-    }
-
-    pub fn ending(&self) -> &Arc<Spin<Ending>> {
-        &self.ending
-    }
-
-    /// Runs the thread's closure, on the new thread. It ends after its thread-local destructors.
-    #[inline(never)]
-    pub fn run(mut self, closure: &mut dyn FnMut()) {
-        // Thread-locals are destroyed in the reverse order of their first use, so this is last.
-        EXITS[0].with(|exit| exit.0.set(Some(self.ending.clone())));
-        let entry = 0u8;
-        let thread = self.thread.take().expect("started once");
-        start(thread, std::hint::black_box(&raw const entry) as usize);
-        closure();
-        let mut thread = Current::get();
-        thread.own().is_ending = true;
-        self.ending.lock().returned = Some(thread.epoch());
-    }
-
-    /// Ends the thread that [`run`](Self::run) has just run, so that its host can run another.
-    pub fn end_early() {
-        EXITS[0].with(|exit| drop(Exit(Cell::new(exit.0.take()))));
-    }
-}
-
-impl Drop for Spawn {
-    /// Undoes a spawn that the operating system refused.
-    fn drop(&mut self) {
-        if let Some(thread) = self.thread.take() {
-            // SAFETY: the thread never ran, so nothing else refers to its own part.
-            retire(&thread, unsafe { &mut *thread.own.get() });
-            thread.scheduler().inspect(|it| it.remove(&thread, &[]));
-        }
-    }
-}
-
-/// Ends the running thread's record when the thread ends.
-struct Exit(Cell<Option<Arc<Spin<Ending>>>>);
-
-thread_local! {
-    static FIRST: Exit = const { Exit(Cell::new(None)) };
-    static SECOND: Exit = const { Exit(Cell::new(None)) };
-    static THIRD: Exit = const { Exit(Cell::new(None)) };
-    static FOURTH: Exit = const { Exit(Cell::new(None)) };
-}
-
-/// A destructor that runs after an exit adopts the thread anew, and that needs another exit.
-static EXITS: [&LocalKey<Exit>; 4] = [&FIRST, &SECOND, &THIRD, &FOURTH];
-
-impl Drop for Exit {
-    fn drop(&mut self) {
-        let Some(mut current) = Current::known() else {
-            return;
+    /// Makes the thread what it was. If that was nothing, returns the locks that it still holds.
+    pub fn resume(&mut self) -> Option<Holds> {
+        let mut inner = Current::get();
+        let is_holding = !inner.held().is_empty();
+        let held = std::mem::take(&mut inner.own().holds);
+        install(self.0.take());
+        let Some(mut outer) = Current::known() else {
+            return is_holding.then_some(held);
         };
-        let thread = current.share();
-        // This also runs when the process exits, perhaps in the middle of a checked body.
-        if thread.identity.origin == Origin::Root {
-            return;
-        }
-        let ending = self.0.take();
-        if let Some(ending) = &ending {
-            current
-                .own()
-                .clock
-                .release_parting(&mut ending.lock().clock);
-        }
-        current.own().sets.clear();
-        if thread.identity.origin == Origin::Adopted {
-            slots::keep_last_words(current.own().clock.now());
-        }
-        retire(&thread, current.own());
-        if thread.identity.origin == Origin::Adopted && thread.identity.name.is_some() {
-            thread.execution.end();
-        }
-        let held = current.held().to_vec();
-        install(None);
-        if let Some(ending) = ending {
-            let mut ending = ending.lock();
-            ending.ended = true;
-            let woken = ending.waiters.take_all();
-            drop(ending);
-            woken.wake();
-        }
-        thread.scheduler().inspect(|it| it.remove(&thread, &held));
+        outer.own().holds = held;
+        None
     }
-}
-
-/// Whether a thread of this name could be `main` or one of libtest's, which are named by path.
-fn could_be_a_test(name: &str) -> bool {
-    let is_in_path = |c: char| c.is_alphanumeric() || matches!(c, '_' | ':' | '#');
-    name.chars().all(is_in_path)
-}
-
-/// Gives a thread that racewatch did not start an execution of its own. Only a test's thread
-/// orders itself before later executions by ending; any other is untracked.
-#[cold]
-pub(super) fn adopt() -> Current {
-    let exits_used = EXITS.iter().position(|exit| exit.try_with(|_| ()).is_ok());
-    let is_ending = exits_used != Some(0);
-    let name = thread_name().filter(|name| could_be_a_test(name));
-    let is_plain_test = name.is_some() && exits_used.is_some();
-    let settings = Settings {
-        is_plain_test,
-        ..Settings::default()
-    };
-    let execution = Execution::new(settings, false);
-    let mut known = slots::begin_execution(is_plain_test.then_some(execution.id));
-    if is_ending {
-        known.join(&slots::last_words());
-    }
-    let thread = create(&execution, known, Origin::Adopted, name, Arc::default());
-    start(thread.unwrap_or_else(|error| super::stop::quit(&error)), 0);
-    let mut current = Current::get();
-    current.own().is_ending = is_ending;
-    current
 }

@@ -1,9 +1,12 @@
 //! Executions and their threads: who they are, what they know, and how they stop.
 
+mod adopt;
 mod bias;
 mod context;
 mod current;
 mod dawdle;
+mod depot;
+mod exit;
 mod explain;
 mod held;
 mod hooks;
@@ -12,7 +15,9 @@ mod local;
 mod nudge;
 mod parker;
 mod race;
+mod root;
 mod slots;
+mod spawn;
 mod spin;
 mod stack;
 mod state;
@@ -27,10 +32,11 @@ pub(crate) use explain::Gap;
 pub use explain::untracked_sync;
 pub(crate) use held::{Held, LockMode};
 pub(crate) use hooks::{Event, Op, Scheduler, Step, Watcher};
-pub(crate) use lifecycle::{Ending, Root, Spawn};
 pub(crate) use local::{Shortcuts, shortcuts};
 pub(crate) use parker::Token;
 pub(crate) use race::{Class, Conflict, Conflicts, Label};
+pub(crate) use root::Root;
+pub(crate) use spawn::{Ending, Spawn};
 pub(crate) use spin::{Backoff, Spin, SpinGuard};
 pub(crate) use state::{Execution, Settings, publish};
 pub(crate) use stop::{FAILED, GRACE, Stopped, quit};

@@ -3,8 +3,7 @@
 //! Each run of a task is a thread of that execution, for as long as it lasts. So two tasks are
 //! unordered whichever workers they get, and a worker can serve several tests.
 
-use super::lifecycle::{create, retire, start, thread_name};
-use super::local::install;
+use super::lifecycle::{Suspended, create_here, retire};
 use super::thread::Origin;
 use super::{Current, Execution, Identity, Label, Thread, slots};
 use crate::order::{Clock, Slot, ThreadClock};
@@ -13,7 +12,6 @@ use crate::shadow::Word;
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::collections::VecDeque;
-use std::mem::take;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -45,7 +43,7 @@ pub(crate) struct Task {
 /// A run in progress. Dropping it gives the worker back what it was before.
 struct Run<'a> {
     task: &'a mut Task,
-    outer: Option<Arc<Thread>>,
+    outer: Suspended,
 }
 
 impl Task {
@@ -84,16 +82,13 @@ impl Task {
         if let Some(thread) = outer.take_if(|it| is_scheduled(it)) {
             return self.run_as(thread, work);
         }
-        let thread = self.create(outer.as_ref());
-        // Locks are held by the operating system's thread, whatever runs on it.
-        let held = outer.as_mut().map(|it| take(&mut it.own().holds));
+        let thread = self.create();
         let is_ending = outer.is_some_and(|mut it| it.own().is_ending);
         let entry = 0u8;
-        let outer = start(thread, std::hint::black_box(&raw const entry) as usize);
+        let outer = Suspended::start(thread, std::hint::black_box(&raw const entry) as usize);
         let run = Run { task: self, outer };
         let mut current = Current::get();
         let own = current.own();
-        own.holds = held.unwrap_or_default();
         own.is_ending = is_ending;
         // The task's own clock goes on, for the sake of its fences.
         run.task.clock.learn(own.clock.now());
@@ -117,7 +112,7 @@ impl Task {
         work();
     }
 
-    fn create(&self, outer: Option<&Current>) -> Arc<Thread> {
+    fn create(&self) -> Arc<Thread> {
         let mut known = self.past().clone();
         let mut ended = self.execution.ended_runs.0.lock();
         let mut is_crowded = ended.len() >= KEPT_APART && !slots::has_room(&known);
@@ -130,10 +125,7 @@ impl Task {
             }
             is_crowded = ended.len() >= KEPT_APART;
         }
-        let token = outer.map(|it| it.token.clone()).unwrap_or_default();
-        let origin = Origin::Task(self.site);
-        let thread = create(&self.execution, known, origin, thread_name(), token);
-        let thread = thread.unwrap_or_else(|error| super::stop::quit(&error));
+        let thread = create_here(&self.execution, known, Origin::Task(self.site));
         let slot = Word::from_bits(thread.shortcut.lock().with(0)).slot();
         ended.retain(|(left, _)| *left != slot);
         thread
@@ -143,8 +135,7 @@ impl Task {
 impl Drop for Run<'_> {
     fn drop(&mut self) {
         let mut current = Current::get();
-        let (thread, is_holding) = (current.share(), !current.held().is_empty());
-        let held = take(&mut current.own().holds);
+        let thread = current.share();
         let own = current.own();
         own.sets.clear();
         let mut ended = thread.execution.ended_runs.0.lock();
@@ -152,8 +143,7 @@ impl Drop for Run<'_> {
         ended.push_back((own.clock.epoch().slot, own.clock.now().clone()));
         drop(ended);
         std::mem::swap(&mut own.clock, &mut self.task.clock);
-        install(self.outer.take());
-        if is_holding {
+        if let Some(held) = self.outer.resume() {
             Current::get().own().holds = held;
         }
     }

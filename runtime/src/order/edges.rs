@@ -3,7 +3,7 @@
 //! One invariant pays for every shortcut: a thread publishes its whole clock and then ticks. So
 //! whoever covers the epoch of a release already knows all that this release published.
 
-use super::news::{News, ROOM};
+use super::news::News;
 use super::{Clock, Epoch, Slot, Time};
 use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Release, SeqCst};
 
@@ -24,12 +24,12 @@ pub const fn releases(order: Ordering) -> bool {
 #[repr(C)]
 pub struct SyncClock {
     /// The latest release, which is included whole.
-    last: Epoch,
+    pub(super) last: Epoch,
     /// Whether it may hold more than `last` published.
-    mixed: bool,
-    clock: Clock,
+    pub(super) mixed: bool,
+    pub(super) clock: Clock,
     /// If `clock` is long, the news of the last release that replaced it. They count as part of it.
-    news: News,
+    pub(super) news: News,
 }
 
 impl SyncClock {
@@ -56,7 +56,7 @@ impl SyncClock {
     }
 
     #[inline(always)]
-    fn add_to(&self, clock: &mut Clock) {
+    pub(super) fn add_to(&self, clock: &mut Clock) {
         clock.join(&self.clock);
         if self.clock.is_long() {
             self.news.file(clock, &News::NONE);
@@ -67,9 +67,9 @@ impl SyncClock {
 /// What one thread knows.
 #[derive(Clone, Debug)]
 pub struct ThreadClock {
-    epoch: Epoch,
+    pub(super) epoch: Epoch,
     /// All that happens before the thread's next step.
-    now: Clock,
+    pub(super) now: Clock,
     /// What relaxed loads have seen, and an acquire fence would add to `now`.
     pending: Clock,
     has_pending: bool,
@@ -79,7 +79,7 @@ pub struct ThreadClock {
     learned_at: Time,
     /// The thread's own time when something last relied on its epoch.
     used_at: Time,
-    news: News,
+    pub(super) news: News,
 }
 
 impl ThreadClock {
@@ -154,7 +154,7 @@ impl ThreadClock {
 
     /// Notes that any component may have changed.
     #[inline(always)]
-    fn note_learning(&mut self) {
+    pub(super) fn note_learning(&mut self) {
         (self.learned_at, self.news) = (self.epoch.time, News::since(self.epoch));
     }
 
@@ -274,7 +274,7 @@ impl ThreadClock {
 
     /// Whether acquiring `sync` would teach this thread nothing.
     #[inline(always)]
-    fn knows(&self, sync: &SyncClock) -> bool {
+    pub(super) fn knows(&self, sync: &SyncClock) -> bool {
         !sync.mixed && (sync.last.time == 0 || self.covers(sync.last))
     }
 
@@ -282,56 +282,5 @@ impl ThreadClock {
     #[inline(always)]
     pub fn is_current_in(&self, sync: &SyncClock) -> bool {
         sync.last.slot == self.epoch.slot && sync.last.time >= self.learned_at
-    }
-}
-
-/// Long clocks, which meet by their [`News`] where they can.
-impl ThreadClock {
-    #[inline(never)]
-    fn acquire_tail(&mut self, sync: &SyncClock) {
-        if sync.mixed {
-            sync.add_to(&mut self.now);
-            return self.note_learning();
-        }
-        let (lacks_only_news, mut after) = (self.now.get(sync.last.slot) >= sync.news.since, 0);
-        while !lacks_only_news && let Some(epoch) = sync.clock.next_unknown_to(&self.now, after) {
-            // Nobody covers this epoch yet, so there is no need to list what changes in it.
-            if self.news.since == self.epoch.time {
-                self.now.join(&sync.clock);
-                break;
-            }
-            self.hear(epoch);
-            after = epoch.slot;
-        }
-        self.hear(sync.last);
-        let mut index = 1;
-        while index < ROOM {
-            self.hear(sync.news.epochs[index]);
-            index += 1;
-        }
-    }
-
-    #[inline(always)]
-    fn hear(&mut self, epoch: Epoch) {
-        if epoch.is_in_tail() && !self.now.covers(epoch) {
-            self.now.advance_to(epoch);
-            self.news.add(epoch, self.epoch);
-        }
-    }
-
-    #[inline(never)]
-    fn replace_long(&mut self, sync: &mut SyncClock) {
-        let (slot, since) = (self.epoch.slot, self.news.since);
-        self.news.epochs[0] = self.epoch;
-        let lacks_only_news = sync.clock.is_long()
-            && self.knows(sync)
-            && (sync.news.get(slot) >= since || sync.clock.get(slot) >= since);
-        if lacks_only_news {
-            sync.news.file(&mut sync.clock, &self.news);
-            sync.clock.assign_head(&self.now);
-        } else {
-            sync.clock.assign(&self.now);
-        }
-        sync.news = self.news;
     }
 }

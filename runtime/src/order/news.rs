@@ -3,17 +3,17 @@
 //! Of many threads, few run at a time, and only their components change. Listing those lets two
 //! long clocks meet without looking at the rest, as a tree clock would (Mathur et al., ASPLOS 2022).
 
-use super::{Clock, Epoch, Slot, Time};
+use super::{Clock, Epoch, Slot, SyncClock, ThreadClock, Time};
 
-pub(super) const ROOM: usize = 4;
+const ROOM: usize = 4;
 
 /// The components in the tail of a thread's clock that have changed since its time `since`.
 /// Whoever covers that time of the thread therefore lacks nothing else of the tail.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct News {
-    pub since: Time,
+    since: Time,
     /// The first is the thread's own. Those that are free have the time 0, and come last.
-    pub epochs: [Epoch; ROOM],
+    epochs: [Epoch; ROOM],
 }
 
 impl News {
@@ -66,5 +66,56 @@ impl News {
             }
             index += 1;
         }
+    }
+}
+
+/// Long clocks, which meet by their [`News`] where they can.
+impl ThreadClock {
+    #[inline(never)]
+    pub(super) fn acquire_tail(&mut self, sync: &SyncClock) {
+        if sync.mixed {
+            sync.add_to(&mut self.now);
+            return self.note_learning();
+        }
+        let (lacks_only_news, mut after) = (self.now.get(sync.last.slot) >= sync.news.since, 0);
+        while !lacks_only_news && let Some(epoch) = sync.clock.next_unknown_to(&self.now, after) {
+            // Nobody covers this epoch yet, so there is no need to list what changes in it.
+            if self.news.since == self.epoch.time {
+                self.now.join(&sync.clock);
+                break;
+            }
+            self.hear(epoch);
+            after = epoch.slot;
+        }
+        self.hear(sync.last);
+        let mut index = 1;
+        while index < ROOM {
+            self.hear(sync.news.epochs[index]);
+            index += 1;
+        }
+    }
+
+    #[inline(always)]
+    fn hear(&mut self, epoch: Epoch) {
+        if epoch.is_in_tail() && !self.now.covers(epoch) {
+            self.now.advance_to(epoch);
+            self.news.add(epoch, self.epoch);
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn replace_long(&mut self, sync: &mut SyncClock) {
+        let (slot, since) = (self.epoch.slot, self.news.since);
+        self.news.epochs[0] = self.epoch;
+        let lacks_only_news = sync.clock.is_long()
+            && self.knows(sync)
+            && (sync.news.get(slot) >= since || sync.clock.get(slot) >= since);
+        if lacks_only_news {
+            sync.news.file(&mut sync.clock, &self.news);
+            sync.clock.assign_head(&self.now);
+        } else {
+            sync.clock.assign(&self.now);
+        }
+        sync.news = self.news;
     }
 }

@@ -4,7 +4,7 @@
 //! `unlocked` locks again, and in a reentrant mutex. The line is then one of lock_api's own, and
 //! the thread has noted the user's beforehand.
 
-use crate::report::Site;
+use crate::report::{Site, address_of};
 use std::cell::Cell;
 use std::path::Path;
 use std::sync::atomic::AtomicUsize;
@@ -32,7 +32,7 @@ thread_local! {
 /// Whether `site` is in lock_api's source.
 #[inline(always)]
 pub(super) fn is_lock_api(site: Site) -> bool {
-    let address = site as *const _ as usize;
+    let address = address_of(site);
     let line = &KNOWN[(address >> 3) % LINES];
     let known = line.load(Relaxed);
     if known | 1 == address | 1 {
@@ -48,7 +48,7 @@ fn learn(line: &AtomicUsize, site: Site) -> bool {
     let package = Path::new(site.file()).iter().nth_back(2);
     let name = package.and_then(|it| it.to_str()?.split('-').next());
     let is_lock_api = name == Some("lock_api");
-    line.store(site as *const _ as usize | is_lock_api as usize, Relaxed);
+    line.store(address_of(site) | is_lock_api as usize, Relaxed);
     is_lock_api
 }
 

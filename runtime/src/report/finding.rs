@@ -8,6 +8,12 @@ use std::sync::Arc;
 /// A place in the user's source.
 pub(crate) type Site = &'static Location<'static>;
 
+/// What tells a site from others at no cost. One line may have several.
+#[inline(always)]
+pub(crate) fn address_of(site: Site) -> usize {
+    site as *const _ as usize
+}
+
 /// Return addresses, innermost first, with the runtime's own frames still among them.
 pub(crate) type Stack = Arc<[usize]>;
 

@@ -15,7 +15,7 @@ mod workspace;
 
 pub(crate) use files::save;
 pub use finding::{Finding, Kind, ParseKindError};
-pub(crate) use finding::{Note, Place, Role, Site, Stack, ThreadInfo};
+pub(crate) use finding::{Note, Place, Role, Site, Stack, ThreadInfo, address_of};
 pub(crate) use output::{print, print_uncaptured, warn};
 pub(crate) use source::marked_line;
 pub(crate) use stack::is_in_thread_local_destructor;

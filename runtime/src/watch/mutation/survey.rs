@@ -2,7 +2,7 @@
 
 use super::{Fact, Mutant, Operator, Position, Record, SURVEY};
 use crate::execution::{Current, Event, Held, Op, Step, Watcher, quit};
-use crate::report::{Finding, Site};
+use crate::report::{Finding, Site, address_of};
 use crate::shadow::Access;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -10,7 +10,6 @@ use smallvec::SmallVec;
 use std::fs::File;
 use std::io::Write;
 use std::path::PathBuf;
-use std::ptr;
 use std::sync::atomic::Ordering::SeqCst;
 
 /// Of more locks than twice this, only the outermost and the innermost explain a miss.
@@ -22,10 +21,6 @@ pub(super) struct Journal {
     written: Mutex<FxHashSet<(Operator, usize, Fact, usize)>>,
 }
 
-fn address(site: Site) -> usize {
-    ptr::from_ref(site).addr()
-}
-
 impl Journal {
     pub fn new(path: PathBuf) -> Self {
         let written = Mutex::default();
@@ -33,7 +28,12 @@ impl Journal {
     }
 
     fn add(&self, operator: Operator, site: Site, fact: Fact, other: Option<Site>) {
-        let key = (operator, address(site), fact, other.map_or(0, address));
+        let key = (
+            operator,
+            address_of(site),
+            fact,
+            other.map_or(0, address_of),
+        );
         let mut written = self.written.lock();
         if written.insert(key) {
             let position = Position::of(site);
@@ -99,7 +99,7 @@ impl Survey {
 
     fn reach(&self, thread: &Current, operator: Operator, site: Site) {
         let (threads, id) = (&mut self.state.lock().first_threads, thread.identity.id);
-        let fact = match *threads.entry((operator, address(site))).or_insert(id) == id {
+        let fact = match *threads.entry((operator, address_of(site))).or_insert(id) == id {
             true => Fact::Reached,
             false => Fact::ManyThreads,
         };

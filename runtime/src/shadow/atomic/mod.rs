@@ -1,16 +1,22 @@
 //! An atomic's release sequence and history, which change in one step with its value.
 //!
 //! Every change happens under one spin lock, and leaves a new stamp unless it is to the value
-//! alone. A thread that has loaded a
-//! stamp in its current epoch has nothing more to learn or record from it, so its next loads
-//! take no lock and write nothing.
+//! alone. A thread that has loaded a stamp in its current epoch has nothing more to learn or record
+//! from it, so its next loads take no lock and write nothing.
+
+mod cache;
+mod state;
+
+pub(crate) use cache::AtomicCache;
 
 use super::accesses::Accesses;
 use super::{Access, Word};
-use crate::execution::{Conflict, Conflicts, Current, Event, Label, Op, Spin, SpinGuard};
-use crate::order::AccessKind::{self, AtomicRead, AtomicWrite, Read, Write};
-use crate::order::{SyncClock, acquires, releases};
+use crate::execution::{Current, Event, Label, Op, Spin, SpinGuard};
+use crate::order::AccessKind::{self, AtomicRead, AtomicWrite};
+use crate::order::{SyncClock, acquires};
 use crate::report::Site;
+use cache::ACQUIRED;
+use state::State;
 use std::sync::atomic::Ordering::{self, Relaxed};
 use std::sync::atomic::{AtomicU32, AtomicU64};
 
@@ -34,105 +40,6 @@ pub(crate) struct AtomicShadow {
     state: Spin<State>,
 }
 
-/// What a store uses comes first. The rest keeps that off the next atomic's cache line.
-#[repr(C)]
-struct State {
-    last_store: Word,
-    stores: Accesses,
-    last_order: Ordering,
-    /// Whether the last write was a store, which left nothing of an earlier release sequence.
-    is_replaced: bool,
-    /// Whether the value's address is out, so that it may change without the lock.
-    exposed: bool,
-    /// Whether there has been a plain access.
-    has_plain: bool,
-    /// What watchers know it by, once they have seen it.
-    version: u32,
-    loads: Accesses,
-    sequence: SyncClock,
-    plain_write: Word,
-    plain_reads: Accesses,
-}
-
-const SEEN_LOADS: usize = 512;
-
-/// What a thread remembers about atomics.
-pub(crate) struct AtomicCache {
-    /// The stamps that it has loaded, each with its epoch bits then, and [`ACQUIRED`].
-    loads: [(u64, u64); SEEN_LOADS],
-    /// Whether its last relaxed write followed its own. If not, looking for that costs a lock.
-    expects_repeat: bool,
-}
-
-const ACQUIRED: u64 = 2;
-
-impl AtomicCache {
-    pub fn new() -> Self {
-        Self {
-            loads: [(0, 0); SEEN_LOADS],
-            expects_repeat: false,
-        }
-    }
-
-    #[inline(always)]
-    fn seen(&mut self, shadow: &AtomicShadow) -> &mut (u64, u64) {
-        &mut self.loads[shadow.address() / size_of::<AtomicShadow>() % SEEN_LOADS]
-    }
-}
-
-impl State {
-    /// Whether an atomic access might race with a plain one.
-    #[inline(always)]
-    fn is_suspect(&self, thread: &mut Current, writes: bool) -> bool {
-        self.has_plain
-            && (!thread.covers(self.plain_write) || (writes && !self.plain_reads.is_empty()))
-    }
-
-    fn conflicts(&self, thread: &mut Current, kind: AccessKind) -> Conflicts {
-        let (word, mut found) = (self.plain_write, Conflicts::new());
-        if !thread.covers(word) {
-            found.push(Conflict { word, kind: Write });
-        }
-        let kept = [
-            (&self.plain_reads, Read),
-            (&self.stores, AtomicWrite),
-            (&self.loads, AtomicRead),
-        ];
-        for (accesses, earlier) in kept {
-            if kind.conflicts_with(earlier) {
-                accesses.conflicts(thread, earlier, &mut found);
-            }
-        }
-        found
-    }
-
-    #[inline(always)]
-    fn note_load(&self, thread: &mut Current, order: Ordering, site: Site) {
-        if !self.last_store.is_none() {
-            let orders = [self.last_order, order];
-            thread.loaded(self.last_store, orders, &self.sequence, site);
-        }
-    }
-
-    #[inline(always)]
-    fn note_store(&mut self, thread: &mut Current, word: Word, order: Ordering) {
-        if releases(order) {
-            thread.sync_epoch();
-        } else {
-            thread.own().atomics.expects_repeat = self.was_just_written(thread);
-            thread.mark_signal();
-        }
-        (self.last_store, self.last_order) = (word, order);
-    }
-
-    /// Whether the last write was the thread's own, in this epoch. It was relaxed, then, and
-    /// another relaxed one changes the value and no more.
-    #[inline(always)]
-    fn was_just_written(&self, thread: &mut Current) -> bool {
-        Word::is_in(self.last_store.bits(), thread.shortcut())
-    }
-}
-
 /// The ordering that the detector goes by.
 #[inline(always)]
 fn heeded(thread: &mut Current, order: Ordering) -> Ordering {
@@ -152,22 +59,9 @@ impl AtomicShadow {
 
     #[inline(always)]
     const fn after(plain_write: Word) -> Self {
-        let state = Spin::new(State {
-            last_store: Word::NONE,
-            stores: Accesses::new(),
-            sequence: SyncClock::new(),
-            last_order: Relaxed,
-            is_replaced: false,
-            exposed: false,
-            has_plain: !plain_write.is_none(),
-            version: 0,
-            loads: Accesses::new(),
-            plain_write,
-            plain_reads: Accesses::new(),
-        });
         Self {
             stamp: AtomicU64::new(0),
-            state,
+            state: Spin::new(State::after(plain_write)),
         }
     }
 
