@@ -10,7 +10,7 @@ use crate::execution::{Current, Op, Spin};
 use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
-use crate::shadow::{Access, Word};
+use crate::shadow::{Access, Shadow, Word};
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
 
 /// A read of this many bytes may span a cell.
@@ -121,10 +121,8 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
         return false;
     }
     let thread = &mut Current::enter(Op::Plain, address as *const u8, site);
-    let has_passed = (thread.is_biased() && shadow.follow_own(thread, kind.writes(), site)) || {
-        let word = thread.word(site);
-        shadow.admit(thread, kind, word)
-    };
+    let mut word = Word::NONE;
+    let has_passed = record(shadow, thread, kind, site, &mut word);
     if granule.load(SeqCst) != state {
         granules::abandon(shadow);
         return false;
@@ -132,18 +130,39 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     has_passed
 }
 
-/// Records the access `word` to the granules at the start of `range`, within one page, for as long
+/// Records an access unless it races, and says whether it did. It makes the `word` if it needs one.
+#[inline(always)]
+fn record(
+    shadow: &Shadow,
+    thread: &mut Current,
+    kind: AccessKind,
+    site: Site,
+    word: &mut Word,
+) -> bool {
+    if thread.is_biased() && shadow.follow_own(thread, kind.writes(), site) {
+        return true;
+    } else if word.is_none() {
+        *word = thread.word(site);
+    }
+    shadow.admit(thread, kind, *word)
+}
+
+/// Records an access to the granules at the start of `range`, within one page, for as long
 /// as each has one history and there is nothing to tell. Returns where it stopped.
 #[inline(never)]
-fn sweep(range: Range, thread: &mut Current, kind: AccessKind, word: Word, site: Site) -> usize {
+fn sweep(
+    range: Range,
+    thread: &mut Current,
+    kind: AccessKind,
+    site: Site,
+    word: &mut Word,
+) -> usize {
     let (states, shadows) = granules::run_of(range);
     let mut index = 0;
     while index < states.len() && states[index].load(Acquire) == WHOLE {
         let shadow = &shadows[index];
         prefetch(shadow.address() + AHEAD);
-        let has_passed = shadow.is_repeat(kind)
-            || (thread.is_biased() && shadow.follow_own(thread, kind.writes(), site))
-            || shadow.admit(thread, kind, word);
+        let has_passed = shadow.is_repeat(kind) || record(shadow, thread, kind, site, word);
         if states[index].load(SeqCst) != WHOLE {
             granules::abandon(shadow);
             break;
@@ -182,22 +201,14 @@ pub(super) fn run(deed: Deed<'_>) {
             continue;
         }
         if state == WHOLE && rest.len() >= SWEPT {
-            if word.is_none() {
-                word = thread.word(site);
-            }
-            let end = sweep(rest, thread, kind, word, site);
+            let end = sweep(rest, thread, kind, site, &mut word);
             if end > rest.start {
                 rest.start = end;
                 continue;
             }
         }
         for shadow in piece.shadows(state) {
-            if shadow.is_repeat(kind) || shadow.follow_own(thread, kind.writes(), site) {
-                continue;
-            } else if word.is_none() {
-                word = thread.word(site);
-            }
-            if !shadow.admit(thread, kind, word) {
+            if !shadow.is_repeat(kind) && !record(shadow, thread, kind, site, &mut word) {
                 // A panic hook may run tracked code.
                 drop(reading.take());
                 is_judged = is_judged || verdict::race(thread, shadow, piece.range.start, deed);
