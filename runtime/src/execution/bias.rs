@@ -16,6 +16,9 @@ use crate::shadow::Word;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU64, compiler_fence};
 
+/// Whether there are biases. Unoptimised, each atomic operation is a call, and a lock takes fewer.
+pub(crate) const HAS_BIASES: bool = !cfg!(debug_assertions);
+
 /// The realms of a bias.
 pub(crate) const VARIABLES: usize = 0;
 pub(super) const PRIMITIVES: usize = 1;
@@ -114,7 +117,7 @@ impl Current {
     /// Whether [`enter_biased`](Self::enter_biased) is worth a try on a variable.
     #[inline(always)]
     pub fn is_biased(&mut self) -> bool {
-        matches!(self.own().credits.0[VARIABLES].on, Some(_bias))
+        HAS_BIASES && self.own().credits.0[VARIABLES].on.is_some()
     }
 
     /// Whether the thread takes at once the shortcuts that only long runs earn, for a test.
@@ -124,19 +127,16 @@ impl Current {
     }
 
     /// Enters the object of the lock `word` without taking that, if the thread's bias allows it.
-    /// The thread is inside until it stores 0 to the result, with `Release`.
+    /// The thread is inside until it stores 0 to the result, with `Release`. It is in one object of
+    /// a realm at a time.
     #[inline(always)]
-    #[expect(clippy::question_mark, reason = "unoptimised, `?` makes calls")]
     pub fn enter_biased<const REALM: usize>(
         &mut self,
         word: &AtomicU64,
     ) -> Option<&'static AtomicU64> {
         let credit = &mut self.own().credits.0[REALM];
-        let Some(bias) = credit.on else {
-            return None;
-        };
+        let bias = credit.on?;
         let exit = &bias.inside;
-        debug_assert_eq!(exit.load(Relaxed), 0, "a thread is in one object at a time");
         exit.store(address(word), Relaxed);
         // A revocation turns this into a real fence.
         compiler_fence(SeqCst);
@@ -159,12 +159,9 @@ impl Current {
         let own = self.own();
         let credit = &mut own.credits.0[REALM];
         if Word::same_owner(bits, own.epoch_bits) {
-            // Unoptimised, each atomic operation is a call, and a lock takes fewer of them.
-            if !cfg!(debug_assertions) || credit.is_eager {
-                credit.streak += 1;
-                if credit.streak >= credit.patience {
-                    self.aside().turn_bias_on(REALM);
-                }
+            credit.streak += 1;
+            if credit.streak >= credit.patience {
+                self.aside().turn_bias_on(REALM);
             }
             return false;
         } else if bits != 0 {

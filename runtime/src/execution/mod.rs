@@ -25,7 +25,7 @@ mod stop;
 mod task;
 mod thread;
 
-pub(crate) use bias::{VARIABLES, keep_owner_out};
+pub(crate) use bias::{HAS_BIASES, VARIABLES, keep_owner_out};
 pub(crate) use context::spend;
 pub(crate) use current::Current;
 pub(crate) use explain::Gap;

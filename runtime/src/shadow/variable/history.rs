@@ -1,7 +1,9 @@
 //! What is done to a history under its lock.
 
 use super::{Access, Shadow};
-use crate::execution::{Backoff, Conflict, Conflicts, Current, Event, VARIABLES, keep_owner_out};
+use crate::execution::{
+    Backoff, Conflict, Conflicts, Current, Event, HAS_BIASES, VARIABLES, keep_owner_out,
+};
 use crate::order::AccessKind::{self, Read, Write};
 use crate::shadow::Word;
 use crate::shadow::accesses::Accesses;
@@ -105,7 +107,8 @@ impl Shadow {
             return true;
         }
         let is_taken = self.try_take(bits, mark)
-            && (!thread.settle_with_owner::<VARIABLES>(&self.reads, bits)
+            && (!HAS_BIASES
+                || !thread.settle_with_owner::<VARIABLES>(&self.reads, bits)
                 || self.reads.load(Relaxed) == mark);
         if !is_taken {
             return self.admit_contended(&mut thread.aside(), kind, word);

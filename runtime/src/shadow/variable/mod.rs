@@ -10,7 +10,7 @@ pub(crate) use heat::Heat;
 use super::Word;
 use super::set::Set;
 use super::word::POINTER;
-use crate::execution::{Current, Label, Op, Shortcuts, VARIABLES, shortcuts};
+use crate::execution::{Current, HAS_BIASES, Label, Op, Shortcuts, VARIABLES, shortcuts};
 use crate::order::AccessKind::{self, Read, Write};
 use crate::report::Site;
 use std::hint::cold_path;
@@ -127,7 +127,7 @@ impl Shadow {
         if let Some(mut thread) = known
             && let Some(word) = thread.ready_word(site)
         {
-            if !self.record_own(&mut thread, WRITES, word) {
+            if !(HAS_BIASES && self.record_own(&mut thread, WRITES, word)) {
                 self.access_locking::<WRITES>(site, label, thread, word);
             }
         } else {
@@ -160,7 +160,8 @@ impl Shadow {
     /// it did. All that the history holds happens before it, so there is nothing to check.
     #[inline(always)]
     pub fn follow_own(&self, thread: &mut Current, writes: bool, site: Site) -> bool {
-        matches!(thread.ready_word(site), Some(word) if self.record_own(thread, writes, word))
+        thread.is_biased()
+            && matches!(thread.ready_word(site), Some(word) if self.record_own(thread, writes, word))
     }
 
     #[inline(always)]
@@ -177,7 +178,7 @@ impl Shadow {
     /// has entered, and says whether this is one.
     #[inline(never)]
     pub fn try_access(&self, mut thread: Current, kind: AccessKind, site: Site) -> bool {
-        if thread.is_biased() && self.follow_own(&mut thread, kind.writes(), site) {
+        if self.follow_own(&mut thread, kind.writes(), site) {
             return true;
         }
         let word = thread.word(site);
