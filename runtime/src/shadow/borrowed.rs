@@ -1,6 +1,6 @@
 //! A history beside a real borrow flag, which keeps the safe types sound where a race goes on.
 
-use super::{Access, Shadow};
+use super::{Access, Shadow, Word};
 use crate::execution::{Current, GRACE, Op, shortcuts};
 use crate::order::AccessKind;
 use crate::report::{Kind, Note, Site};
@@ -80,10 +80,12 @@ impl Borrowed {
 
     /// Records an access that has begun and needs no borrow, unless the value is borrowed or there
     /// is something to tell. Says whether it did.
-    #[inline(always)]
+    #[inline]
     pub fn pass(&self, kind: AccessKind, site: Site) -> bool {
+        let (thread, mut word) = (&mut Current::get(), Word::NONE);
         self.flag.load(Acquire) == 0
-            && (self.shadow.is_repeat(kind) || self.shadow.try_access(Current::get(), kind, site))
+            && !thread.is_watched()
+            && (self.shadow.is_repeat(kind) || self.shadow.pass(thread, kind, site, &mut word))
     }
 
     /// Runs `body` with the value really borrowed. `check` checks and records the access: before

@@ -10,7 +10,7 @@ use crate::execution::{Current, Op, Spin};
 use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
-use crate::shadow::{Access, Shadow, Word};
+use crate::shadow::{Access, Word};
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
 
 /// A read of this many bytes may span a cell.
@@ -122,29 +122,12 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     }
     let thread = &mut Current::enter(Op::Plain, address as *const u8, site);
     let mut word = Word::NONE;
-    let has_passed = record(shadow, thread, kind, site, &mut word);
+    let has_passed = shadow.pass(thread, kind, site, &mut word);
     if granule.load(SeqCst) != state {
         granules::abandon(shadow);
         return false;
     }
     has_passed
-}
-
-/// Records an access unless it races, and says whether it did. It makes the `word` if it needs one.
-#[inline(always)]
-fn record(
-    shadow: &Shadow,
-    thread: &mut Current,
-    kind: AccessKind,
-    site: Site,
-    word: &mut Word,
-) -> bool {
-    if thread.is_biased() && shadow.follow_own(thread, kind.writes(), site) {
-        return true;
-    } else if word.is_none() {
-        *word = thread.word(site);
-    }
-    shadow.admit(thread, kind, *word)
 }
 
 /// Records an access to the granules at the start of `range`, within one page, for as long
@@ -162,7 +145,7 @@ fn sweep(
     while index < states.len() && states[index].load(Acquire) == WHOLE {
         let shadow = &shadows[index];
         prefetch(shadow.address() + AHEAD);
-        let has_passed = shadow.is_repeat(kind) || record(shadow, thread, kind, site, word);
+        let has_passed = shadow.is_repeat(kind) || shadow.pass(thread, kind, site, word);
         if states[index].load(SeqCst) != WHOLE {
             granules::abandon(shadow);
             break;
@@ -208,7 +191,7 @@ pub(super) fn run(deed: Deed<'_>) {
             }
         }
         for shadow in piece.shadows(state) {
-            if !shadow.is_repeat(kind) && !record(shadow, thread, kind, site, &mut word) {
+            if !shadow.is_repeat(kind) && !shadow.pass(thread, kind, site, &mut word) {
                 // A panic hook may run tracked code.
                 drop(reading.take());
                 is_judged = is_judged || verdict::race(thread, shadow, piece.range.start, deed);

@@ -159,12 +159,6 @@ impl Shadow {
     /// Records an access that follows the thread's own, if its bias allows that, and says whether
     /// it did. All that the history holds happens before it, so there is nothing to check.
     #[inline(always)]
-    pub fn follow_own(&self, thread: &mut Current, writes: bool, site: Site) -> bool {
-        thread.is_biased()
-            && matches!(thread.ready_word(site), Some(word) if self.record_own(thread, writes, word))
-    }
-
-    #[inline(always)]
     fn record_own(&self, thread: &mut Current, writes: bool, word: Word) -> bool {
         let Some(exit) = thread.enter_biased::<VARIABLES>(&self.reads) else {
             return false;
@@ -174,15 +168,25 @@ impl Shadow {
         true
     }
 
-    /// Records an access that there is nothing to tell about, within an operation that `thread`
-    /// has entered, and says whether this is one.
-    #[inline(never)]
-    pub fn try_access(&self, mut thread: Current, kind: AccessKind, site: Site) -> bool {
-        if self.follow_own(&mut thread, kind.writes(), site) {
+    /// Records an access unless it races, within an operation that `thread` has entered, and says
+    /// whether it did. No watcher hears of it. It makes the `word` if it needs one and has none.
+    #[inline(always)]
+    pub fn pass(
+        &self,
+        thread: &mut Current,
+        kind: AccessKind,
+        site: Site,
+        word: &mut Word,
+    ) -> bool {
+        if thread.is_biased()
+            && let Some(word) = thread.ready_word(site)
+            && self.record_own(thread, kind.writes(), word)
+        {
             return true;
+        } else if word.is_none() {
+            *word = thread.word(site);
         }
-        let word = thread.word(site);
-        !thread.is_watched() && self.admit(&mut thread, kind, word)
+        self.admit(thread, kind, *word)
     }
 
     /// Checks and records an access, within an operation that `thread` has entered.
