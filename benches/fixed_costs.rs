@@ -1,4 +1,4 @@
-//! What a test pays whatever its size: an empty execution, a thread, and the first report.
+//! What a test pays whatever its size: an empty execution, a thread, a cell, and the first report.
 
 use racewatch::{Checker, Shared, check, thread};
 use std::time::{Duration, Instant};
@@ -20,6 +20,14 @@ fn report() -> String {
     outcome.findings()[0].to_string()
 }
 
+/// Makes `count` variables, has one thread write them and two read them, and drops them.
+fn variables(count: u32) {
+    let table = Vec::from_iter((0..count).map(Shared::new));
+    table.iter().for_each(|it| it.set(1));
+    let read = || assert!(table.iter().all(|it| it.get() == 1));
+    thread::scope(|scope| drop([scope.spawn(read), scope.spawn(read)]));
+}
+
 fn main() {
     println!("the first report: {:.1?}", each(1, || drop(report())));
     for count in [10_000, 100_000] {
@@ -35,5 +43,9 @@ fn main() {
             })
         });
         println!("a thread, of {count} in a row: {time:.1?}");
+    }
+    for count in [1_000_000, 10_000_000] {
+        let time = each(1, || check(|| variables(count))) / count;
+        println!("a variable, of {count}: {time:.1?}");
     }
 }

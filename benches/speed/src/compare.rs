@@ -99,9 +99,8 @@ fn main() {
             rounds[RUNS / 2][tool]
         });
         let (ratio, theirs, ours) = (tsan / racewatch, theirs / 1024, ours / 1024);
-        println!(
-            "| `{name}` | {native:.2} | {tsan:.2} | {racewatch:.2} | {ratio:.1} | {theirs} | {ours} |"
-        );
+        let times = format!("{native:.2} | {tsan:.2} | {racewatch:.2} | {ratio:.1}");
+        println!("| `{name}` | {times} | {theirs} | {ours} |");
         logarithms.push(ratio.ln());
     }
     let mean = logarithms.iter().sum::<f64>() / logarithms.len() as f64;

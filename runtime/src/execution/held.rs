@@ -64,11 +64,13 @@ impl Holds {
         self.buffer = buffer.into_boxed_slice();
     }
 
-    /// Moves the latest hold of `lock` to the top, and says whether there is one.
-    fn raise(&mut self, lock: u64) -> bool {
+    /// Moves the latest hold of `lock` to the top, and returns it.
+    #[inline(never)]
+    fn raise(&mut self, lock: u64) -> Option<Held> {
         let holds = &mut self.buffer[..self.len];
-        let index = holds.iter().rposition(|held| held.lock == lock);
-        index.inspect(|&it| holds[it..].rotate_left(1)).is_some()
+        let index = holds.iter().rposition(|held| held.lock == lock)?;
+        holds[index..].rotate_left(1);
+        holds.last().copied()
     }
 }
 
@@ -85,7 +87,7 @@ impl Current {
     pub fn hold(&mut self, held: Held) {
         let own = self.own();
         let (len, holds) = (own.holds.len, &mut own.holds);
-        if len == holds.buffer.len() {
+        if len >= holds.buffer.len() {
             holds.grow(held);
         }
         holds.hash = holds.hash.wrapping_add(held.hash());
@@ -99,11 +101,12 @@ impl Current {
     #[inline(always)]
     pub fn unhold(&mut self, lock: u64) -> Option<Held> {
         let holds = &mut self.own().holds;
-        if holds.len == 0 || (holds.buffer[holds.len - 1].lock != lock && !holds.raise(lock)) {
-            return None;
-        }
-        holds.len -= 1;
-        let held = holds.buffer[holds.len];
+        let top = holds.len.wrapping_sub(1);
+        let held = match top < holds.buffer.len() && holds.buffer[top].lock == lock {
+            true => holds.buffer[top],
+            false => holds.raise(lock)?,
+        };
+        holds.len = top;
         // With no lock held, the sum is known.
         holds.hash = match holds.len {
             0 => 0,

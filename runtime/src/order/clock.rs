@@ -105,14 +105,21 @@ impl Clock {
         let slot = epoch.slot as usize;
         if slot < HEAD {
             self.head[slot] = epoch.time;
+        } else if let Some(tail) = &mut self.tail
+            && let index = slot - HEAD
+            && index / BLOCK < tail.len()
+        {
+            tail[index / BLOCK][index % BLOCK] = epoch.time;
         } else {
-            self.set_in_tail(slot - HEAD, epoch.time);
+            self.extend_to(epoch);
         }
     }
 
+    #[cold]
     #[inline(never)]
-    fn set_in_tail(&mut self, index: usize, time: Time) {
-        self.blocks(index / BLOCK + 1)[index / BLOCK][index % BLOCK] = time;
+    fn extend_to(&mut self, epoch: Epoch) {
+        self.grow((epoch.slot as usize - HEAD) / BLOCK + 1);
+        self.advance_to(epoch);
     }
 
     /// Takes the element-wise maximum.

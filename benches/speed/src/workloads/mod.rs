@@ -52,6 +52,9 @@ pub const ALL: &[Workload] = &[
         check(|| variables::shared(500_000, it))
     }),
     ("Shared/locked", |it| check(|| variables::locked(it))),
+    ("Shared/read_locked", |it| {
+        check(|| variables::read_locked(it))
+    }),
     ("Heap/small", |it| check(|| variables::heap(16, it))),
     ("Heap/large", |it| check(|| variables::heap(100_000, it))),
     ("loom/small", |it| executions::model(2, 2, 1_000 * it)),

@@ -4,7 +4,7 @@ use super::{Work, parallel, scatter};
 use crate::tool::{Heap, Shared};
 #[cfg(feature = "racewatch")]
 use racewatch::std;
-use std::sync::Mutex;
+use std::sync::{Mutex, RwLock};
 
 /// Two threads add a table that both read to tables of their own.
 pub fn shared(len: usize, scale: usize) -> Work {
@@ -34,6 +34,23 @@ pub fn locked(scale: usize) -> Work {
         0
     });
     (4 * count, rows[5].1.get())
+}
+
+/// Four threads read a record under a read lock, and one of them changes it now and then.
+pub fn read_locked(scale: usize) -> Work {
+    let (lock, record, count) = (RwLock::new(()), [0; 8].map(Shared::new), 100_000 * scale);
+    parallel(4, |thread| {
+        for step in 0..count {
+            if thread == 0 && step.is_multiple_of(200) {
+                let _guard = lock.write().unwrap();
+                record.iter().for_each(|it| it.set(it.get() + 1));
+            }
+            let _guard = lock.read().unwrap();
+            std::hint::black_box(record.iter().map(Shared::get).sum::<u64>());
+        }
+        0
+    });
+    (4 * count, record[5].get())
 }
 
 /// Two threads allocate `len` values at a time, update them, and free them.
