@@ -7,7 +7,7 @@
 use super::Word;
 use super::set::Set;
 use super::word::POINTER;
-use crate::execution::{Conflict, Conflicts, Current};
+use crate::execution::{Conflict, Conflicts, Current, Spin};
 use crate::order::AccessKind;
 use smallvec::SmallVec;
 
@@ -162,6 +162,20 @@ impl Accesses {
         true
     }
 
+    /// An equal set that another thread has lately made, or else this. Variables that the same
+    /// threads have read then share a set, in whatever order they came.
+    fn usual(self) -> Self {
+        static LATEST: [Spin<Accesses>; 1 << LINE_BITS] = [const { Spin::new(Accesses(0)) }; _];
+        let Some(set) = self.set() else {
+            return self;
+        };
+        let mut latest = LATEST[line(set.words().fold(0, |sum, it| sum ^ it.bits()))].lock();
+        if !latest.set().is_some_and(|it| it.words().eq(set.words())) {
+            *latest = self;
+        }
+        latest.clone()
+    }
+
     /// Makes `change` as the thread last made it to an equal value, if it remembers that.
     #[inline(always)]
     fn repeat(&mut self, thread: &mut Current, change: u64) -> bool {
@@ -192,6 +206,7 @@ impl Accesses {
             *self = new;
             return;
         }
+        let new = new.usual();
         new.set().inspect(|set| set.share(USES));
         line.change = Change {
             new: new.0,
