@@ -1,6 +1,6 @@
 //! The shortcuts that only threads which really run at the same time can get wrong.
 //!
-//! `overflow_after` also makes threads turn their bias on at every chance.
+//! `overflow_after` also makes threads turn their bias on at every chance, in an optimised build.
 
 use crate::twins::{Pace, clean, twins};
 use racewatch::cell::UnsafeCell;

@@ -95,15 +95,12 @@ impl Accesses {
     pub fn add(&mut self, thread: &mut Current, word: Word) {
         if self.0 & POINTER == 0 && thread.covers(Word::from_bits(self.0)) {
             self.0 = word.bits();
-        } else {
+        } else if !self.repeat(thread, word.bits()) {
             self.add_concurrent(&mut thread.aside(), word);
         }
     }
 
     fn add_concurrent(&mut self, thread: &mut Current, word: Word) {
-        if self.repeat(thread, word.bits()) {
-            return;
-        }
         if let Some(set) = self.set()
             && set.is_unshared()
         {

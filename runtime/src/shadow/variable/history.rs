@@ -119,17 +119,12 @@ impl Shadow {
             self.overwrite(kind.writes(), word);
             return true;
         }
-        self.admit_locked(bits, &mut thread.aside(), kind, word)
+        self.locked(bits).admit(thread, kind, word)
     }
 
     #[cold]
     fn admit_contended(&self, thread: &mut Current, kind: AccessKind, word: Word) -> bool {
         self.lock().admit(thread, kind, word)
-    }
-
-    #[inline]
-    fn admit_locked(&self, bits: u64, thread: &mut Current, kind: AccessKind, word: Word) -> bool {
-        self.locked(bits).admit(thread, kind, word)
     }
 
     #[cold]
