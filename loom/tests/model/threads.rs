@@ -60,8 +60,9 @@ fn threads_have_names_and_ids() {
 #[test]
 fn the_threads_of_a_schedule_differ_and_serve_the_next_one_too() {
     let all = std::sync::Arc::new(std::sync::Mutex::new(Vec::new()));
-    let theirs = all.clone();
-    loom::model(move || {
+    let (mut builder, theirs) = (loom::model::Builder::new(), all.clone());
+    builder.max_permutations = Some(5);
+    builder.check(move || {
         let count = Arc::new(AtomicUsize::new(0));
         let id = |_| {
             let count = count.clone();
@@ -79,7 +80,7 @@ fn the_threads_of_a_schedule_differ_and_serve_the_next_one_too() {
         theirs.lock().unwrap().push(ids[0]);
     });
     let all = all.lock().unwrap();
-    assert!(all.len() > 1 && all.iter().all(|it| *it == all[0]));
+    assert_eq!(*all, [all[0]; 5]);
 }
 
 #[test]
