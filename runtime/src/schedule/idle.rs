@@ -93,7 +93,7 @@ impl Idleness {
     fn warn_after(&mut self, so_long: Duration) {
         if so_long > BEFORE_WARNING && !std::mem::replace(&mut self.has_warned, true) {
             report::warn(&format!(
-                "every thread of a schedule is waiting, but the untracked thread '{}' is not, and may \
+                "every thread of a schedule is waiting, but an untracked one (named '{}') is not, and may \
                  yet wake one; start it with `racewatch::thread`, or set `timeout`",
                 self.census.suspect
             ));
