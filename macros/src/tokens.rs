@@ -3,7 +3,7 @@
 use proc_macro2::{Span, TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::punctuated::Punctuated;
-use syn::{Attribute, Expr, ExprCall, Macro, Pat, Path, Token};
+use syn::{Attribute, BinOp, Expr, ExprCall, Macro, Pat, Path, Token};
 
 pub const STD_ROOTS: [&str; 3] = ["std", "core", "alloc"];
 
@@ -49,6 +49,17 @@ pub fn is_std(name: &str) -> bool {
 
 pub fn is_punct(token: Option<&TokenTree>, symbol: char) -> bool {
     matches!(token, Some(TokenTree::Punct(punct)) if punct.as_char() == symbol)
+}
+
+/// Whether `op` compares, and so borrows its operands.
+pub fn is_comparison(op: &BinOp) -> bool {
+    use BinOp::{Eq, Ge, Gt, Le, Lt, Ne};
+    matches!(op, Eq(_) | Ne(_) | Lt(_) | Le(_) | Gt(_) | Ge(_))
+}
+
+/// Whether `op` is `+=` or one of its kin.
+pub fn is_compound_assignment(op: &BinOp) -> bool {
+    !is_comparison(op) && is_punct(op.to_token_stream().into_iter().last().as_ref(), '=')
 }
 
 /// Whether `tokens` start with `::`.

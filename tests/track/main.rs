@@ -4,7 +4,9 @@
 // The code under test is written in every way that people write it, and races on purpose.
 #![allow(clippy::all, clippy::undocumented_unsafe_blocks)]
 
+mod alias;
 mod arcs;
+mod boxes;
 mod cells;
 mod entries;
 mod frees;

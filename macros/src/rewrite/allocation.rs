@@ -2,6 +2,7 @@
 
 use super::Rewriter;
 use super::emit::{at, call_at, emit_at, run_before};
+use super::frees::peeled;
 use super::locals::Reach;
 use super::origins::renew;
 use crate::tokens::{bare, bare_mut, call_mut, callee, is_std, start};
@@ -96,9 +97,9 @@ impl Rewriter<'_> {
     /// Rewrites the call `expr`, which never drops its argument, if that is a box.
     fn leak(&mut self, expr: &mut Expr) -> bool {
         let (user, argument) = (start(expr), &mut call_mut(expr).args[0]);
-        if self.is_call_of(argument, "Box::from_raw") {
+        if self.is_call_of(peeled(argument), "Box::from_raw") {
             // It frees nothing.
-            self.operands(argument);
+            self.as_unsafe(|this| _ = this.operands(peeled(argument)));
         } else if self.type_of(argument).name() == "Box"
             && let Ok(name) = syn::parse2(quote!(#argument))
         {

@@ -1,14 +1,14 @@
 //! Decides, for each kind of expression, what is done with the places in it.
 
+use super::Rewriter;
 use super::access::Use;
 use super::emit::{emit_at, run_after, run_before};
-use super::{Rewriter, Safety};
 use crate::survey::Ty;
-use crate::tokens::{is_punct, lone_name, mentions, start};
+use crate::tokens::{is_comparison, is_compound_assignment, lone_name, mentions, start};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote, quote_spanned};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Expr, Pat, Stmt};
+use syn::{Expr, Pat, Stmt};
 
 impl Rewriter<'_> {
     pub(super) fn expr(&mut self, expr: &mut Expr) {
@@ -126,9 +126,7 @@ impl Rewriter<'_> {
         {
             return;
         }
-        let outer = std::mem::replace(&mut self.body.safety, Safety::Unsafe);
-        self.block(block);
-        self.body.safety = outer;
+        self.as_unsafe(|this| this.block(block));
     }
 
     /// `parameters` is what is known of those that have no stated type.
@@ -194,16 +192,12 @@ impl Rewriter<'_> {
         let Expr::Binary(binary) = expr else {
             unreachable!()
         };
-        let op: Vec<_> = binary.op.to_token_stream().into_iter().collect();
-        if matches!(
-            binary.op,
-            BinOp::Eq(_) | BinOp::Ne(_) | BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_)
-        ) {
+        if is_comparison(&binary.op) {
             self.compared(&mut binary.left);
             return self.compared(&mut binary.right);
         }
         self.expr(&mut binary.right);
-        if !is_punct(op.last(), '=') {
+        if !is_compound_assignment(&binary.op) {
             return self.expr(&mut binary.left);
         }
         let checks = self.access(&mut binary.left, Use::Write);
@@ -239,6 +233,9 @@ impl Rewriter<'_> {
                 .iter()
                 .any(|it| it.to_token_stream().to_string().contains(keywords))
         };
+        if has("ref ") {
+            self.lend_box(expr);
+        }
         let usage = match patterns {
             [Pat::Wild(_)] => Use::Address,
             _ if has("ref mut ") => Use::Write,

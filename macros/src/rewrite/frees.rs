@@ -4,12 +4,13 @@ use super::emit::{at, call_at, emit_at, is_marked};
 use super::place::{base, root_of, root_of_mut};
 use super::{Rewriter, Safety};
 use crate::tokens::{
-    arguments, bare, bare_mut, call_mut, callee, is_addr_of, lone_name, mentions, start, untyped,
+    bare, bare_mut, call_mut, callee, is_comparison, is_compound_assignment, lone_name, mentions,
+    start, untyped,
 };
 use crate::walk::{Node, Visitor};
 use proc_macro2::{TokenStream, TokenTree};
-use quote::{quote, quote_spanned};
-use syn::{Expr, Ident, Pat, Stmt};
+use quote::{ToTokens, quote, quote_spanned};
+use syn::{Expr, Ident, Pat, Stmt, UnOp};
 
 /// What becomes of a box. The runtime has a wrapper for each.
 #[derive(Clone, Copy)]
@@ -21,7 +22,7 @@ enum Fate {
 }
 
 /// `expr` without the parentheses and `unsafe` blocks around it.
-fn peeled(expr: &mut Expr) -> &mut Expr {
+pub fn peeled(expr: &mut Expr) -> &mut Expr {
     let expr = bare_mut(expr);
     if !matches!(expr, Expr::Unsafe(it) if matches!(it.block.stmts[..], [Stmt::Expr(_, None)])) {
         return expr;
@@ -44,13 +45,34 @@ pub fn is_sealed(code: &TokenStream) -> bool {
     code.clone().into_iter().any(is_wrapper) && mentions(code, &["freeing"])
 }
 
-/// The operand of `expr`, if that takes its address or may.
-fn borrowed(expr: &mut Expr) -> Option<&mut Expr> {
+/// The operands of `expr` whose address it takes, or may.
+fn borrowed(expr: &mut Expr) -> Vec<&mut Expr> {
     match expr {
         Expr::Reference(syn::ExprReference { expr, .. })
         | Expr::RawAddr(syn::ExprRawAddr { expr, .. })
-        | Expr::MethodCall(syn::ExprMethodCall { receiver: expr, .. }) => Some(expr),
-        _ => None,
+        | Expr::MethodCall(syn::ExprMethodCall { receiver: expr, .. }) => vec![expr],
+        Expr::Binary(binary) if is_comparison(&binary.op) => {
+            vec![&mut binary.left, &mut binary.right]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// Whether the place `expr` has an index, whose `Index` would borrow what comes before it.
+fn is_indexed(expr: &Expr) -> bool {
+    matches!(expr, Expr::Index(_)) || base(expr).is_some_and(is_indexed)
+}
+
+/// Whether `expr` itself, apart from its operands, may write to what a raw pointer points to.
+fn may_write_through_pointer(expr: &Expr) -> bool {
+    fn has_star(place: &Expr) -> bool {
+        matches!(place, Expr::Unary(it) if matches!(it.op, UnOp::Deref(_)))
+            || base(place).map_or(lone_name(place).is_none(), has_star)
+    }
+    match expr {
+        Expr::Assign(assign) => has_star(&assign.left),
+        Expr::Binary(binary) => is_compound_assignment(&binary.op) && has_star(&binary.left),
+        _ => matches!(expr, Expr::Await(_) | Expr::Call(_) | Expr::MethodCall(_)),
     }
 }
 
@@ -87,9 +109,7 @@ impl Rewriter<'_> {
         let call = call_mut(peeled(expr));
         let (user, pointer) = (start(&call.func), &mut call.args[0]);
         let ((span, follow), at) = (emit_at(user), at(user, &self.name_of(pointer)));
-        let safety = std::mem::replace(&mut self.body.safety, Safety::Unsafe);
-        self.expr(pointer);
-        self.body.safety = safety;
+        self.as_unsafe(|this| this.expr(pointer));
         *pointer = Expr::Verbatim(call_at(user, "freeing", quote!(#pointer, #at)));
         self.expr(&mut call.func);
         let free: TokenStream = match free {
@@ -116,19 +136,25 @@ impl Rewriter<'_> {
                 }
                 None => self.discard(argument),
             }
-        } else if let Some(operand) = borrowed(expr) {
-            self.seal(root_of_mut(operand), Fate::Used, None);
         } else if let Expr::Assign(assign) = expr
             && matches!(*assign.left, Expr::Infer(_))
         {
             self.discard(&mut assign.right);
+        } else if is_indexed(expr) {
+            self.lend_box(expr);
         } else if base(bare(expr)).is_some() {
             self.seal(root_of_mut(expr), Fate::OnlyRead, None);
         } else if matches!(expr, Expr::Call(_)) && self.makes_box(expr) {
             self.seal(expr, Fate::PassedOn, None);
             return true;
         }
+        borrowed(expr).into_iter().for_each(|it| self.lend_box(it));
         false
+    }
+
+    /// Rewrites a box that is the root of `place`, which may be borrowed.
+    pub(super) fn lend_box(&mut self, place: &mut Expr) {
+        self.seal(root_of_mut(place), Fate::Used, None);
     }
 
     /// Rewrites `expr`, whose value is dropped at once, if it makes a box.
@@ -137,7 +163,7 @@ impl Rewriter<'_> {
     }
 
     /// Rewrites `value`, which is bound to `pattern` for the `rest` of a block, if it makes a box.
-    /// Returns the variable that holds its free.
+    /// Returns the variable that holds its free, unless the box is only borrowed.
     pub(super) fn bind_box(
         &mut self,
         pattern: &Pat,
@@ -159,23 +185,27 @@ impl Rewriter<'_> {
         // What a macro expands to may leave its variables to the code after it.
         let is_only_read = matches!(name, Pat::Ident(name)
             if name.mutability.is_none()
- && self.body.safety != Safety::Unknown
- && Uses::only_read(self, &name.ident, rest));
+                && name.by_ref.is_none()
+                && self.body.safety != Safety::Unknown
+                && Uses::only_read(self, &name.ident, rest));
         let fate = if is_only_read {
             Fate::OnlyRead
         } else {
             Fate::Used
         };
         self.seal(value, fate, Some(&free));
-        Some(free)
+        (!matches!(name, Pat::Ident(name) if name.by_ref.is_some())).then_some(free)
     }
 }
 
-/// Looks for a use of a variable that moves it, or could tell where its contents lie.
+/// Looks for a use of a variable that could tell its box from a copy: one that moves it, may see
+/// where its contents lie, or comes after they may have been written through a pointer.
 struct Uses<'a> {
     rewriter: &'a Rewriter<'a>,
     name: String,
     only_read: bool,
+    /// Whether a copy may be out of date by now.
+    is_stale: bool,
 }
 
 impl<'a> Uses<'a> {
@@ -184,6 +214,7 @@ impl<'a> Uses<'a> {
             rewriter,
             name: name.to_string(),
             only_read: true,
+            is_stale: false,
         };
         code.iter_mut()
             .for_each(|stmt| uses.visit(Node::Stmt(stmt)));
@@ -194,13 +225,32 @@ impl<'a> Uses<'a> {
         lone_name(expr).is_some_and(|name| name == self.name)
     }
 
+    /// Looks at code that may do anything with what it names, even in a format string.
+    fn opaque(&mut self, code: &dyn ToTokens) {
+        let text = code.to_token_stream().to_string();
+        let mut words = text.split(|it: char| !it.is_alphanumeric() && it != '_');
+        self.only_read &= !words.any(|word| word == self.name.trim_start_matches("r#"));
+        self.is_stale = true;
+    }
+
     fn expr(&mut self, expr: &mut Expr) {
-        let is_dropped = (self.rewriter.dropped_by(expr)).is_some_and(|it| self.is_it(it));
-        if self.is_it(expr) || borrowed(expr).is_some_and(|it| self.is_it(root_of(it))) {
-            self.only_read = false;
-        } else if !is_dropped && !base(expr).is_some_and(|it| self.is_it(it)) {
-            Node::Expr(expr).descend(self);
+        if (self.rewriter.dropped_by(expr)).is_some_and(|it| self.is_it(it)) {
+            return;
+        } else if self.is_it(root_of(expr)) {
+            self.only_read &= !(self.is_it(expr) || self.is_stale || is_indexed(expr));
+            return;
         }
+        self.only_read &= !borrowed(expr).iter().any(|it| self.is_it(root_of(it)));
+        match expr {
+            Expr::Async(_) | Expr::Closure(_) => self.opaque(expr),
+            Expr::ForLoop(_) | Expr::Loop(_) | Expr::While(_) => self.opaque(expr),
+            Expr::Assign(assign) => {
+                self.expr(&mut assign.right);
+                self.expr(&mut assign.left);
+            }
+            _ => Node::Expr(expr).descend(self),
+        }
+        self.is_stale |= may_write_through_pointer(expr);
     }
 }
 
@@ -209,10 +259,7 @@ impl Visitor for Uses<'_> {
         match node {
             Node::Expr(expr) => self.expr(expr),
             Node::Pat(Pat::Ident(pattern)) if pattern.by_ref.is_some() => self.only_read = false,
-            Node::Macro(call) => match arguments(call).filter(|_| !is_addr_of(call)) {
-                Some(mut arguments) => arguments.iter_mut().for_each(|it| self.expr(it)),
-                None => self.only_read &= !mentions(&call.tokens, &[&self.name]),
-            },
+            Node::Macro(call) => self.opaque(call),
             _ => node.descend(self),
         }
     }

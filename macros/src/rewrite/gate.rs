@@ -16,6 +16,7 @@ impl Rewriter<'_> {
     /// Rewrites `expr`, of which the compiler may borrow or copy as it sees fit. A followed place
     /// goes through a gate, whose `Deref` checks a read and whose `DerefMut` checks a write.
     pub(super) fn operand(&mut self, expr: &mut Expr) {
+        self.lend_box(expr);
         self.gate(expr, true, None);
     }
 

@@ -84,6 +84,13 @@ impl Locals {
         self.all[index].free.clone()
     }
 
+    /// Notes that `name` may no longer be a box.
+    pub fn forget_free(&mut self, name: &str) {
+        if let Some(index) = self.position(name) {
+            self.all[index].free = None;
+        }
+    }
+
     /// Notes that the latest variable was initialised by a `let`.
     pub fn initialised(
         &mut self,

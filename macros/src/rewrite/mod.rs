@@ -130,6 +130,13 @@ impl<'a> Rewriter<'a> {
         (!allowed.is_empty()).then(|| syn::parse_quote!(#[allow(#(#lints),*)]))
     }
 
+    /// Runs `rewrite` on code in which unsafe operations are allowed.
+    fn as_unsafe(&mut self, rewrite: impl FnOnce(&mut Self)) {
+        let outer = std::mem::replace(&mut self.body.safety, Safety::Unsafe);
+        rewrite(self);
+        self.body.safety = outer;
+    }
+
     /// Runs `rewrite` on code that is evaluated at compile time.
     fn in_constant(&mut self, rewrite: impl FnOnce(&mut Self)) {
         let outer = std::mem::replace(&mut self.body.is_constant, true);

@@ -4,7 +4,7 @@ use super::emit::verbatim;
 use super::place::is_place;
 use super::{Rewriter, origins};
 use crate::survey::{Ty, mutability};
-use crate::tokens::{is_punct, last_name, untyped};
+use crate::tokens::{arguments, is_punct, last_name, lone_name, untyped};
 use proc_macro2::TokenStream;
 use quote::{ToTokens, quote};
 use syn::parse::{ParseStream, Parser};
@@ -66,6 +66,10 @@ impl Rewriter<'_> {
             Stmt::Expr(expr, semicolon) => attrs = self.attributed(expr, semicolon.is_some()),
             Stmt::Macro(stmt) => {
                 attrs.clone_from(&stmt.attrs);
+                // As `pin!` does in some crates, it may bind the name to something else.
+                if let Some(name) = arguments(&stmt.mac).and_then(|it| lone_name(it.first()?)) {
+                    self.body.locals.forget_free(&name);
+                }
                 self.invocation(&mut stmt.mac);
             }
             Stmt::Item(item) => self.visit_item_mut(item),

@@ -55,7 +55,9 @@ impl Rewriter<'_> {
         };
         let name = self.survey.std_name(path);
         let is_owner = name.starts_with("Box::") || name.starts_with("Vec::");
-        if is_owner && !["Box", "Vec", "std", "alloc"].contains(&&*self.survey.resolve(path)[0]) {
+        let root = &*self.survey.resolve(path)[0];
+        let is_alias = (self.survey.aliases.get(root)).is_some_and(|it| it.name() != root);
+        if is_owner && (is_alias || !["Box", "Vec", "std", "alloc"].contains(&root)) {
             return String::new();
         }
         name

@@ -51,7 +51,10 @@ impl Free {
     #[inline(always)]
     pub fn dropping<T: ?Sized>(&mut self, value: Box<T>) -> Self {
         match self.0 {
-            State::Released(block, spares) if block.range() == Range::of::<T>(&value) => {
+            State::Released(block, spares)
+                if block.range() == Range::of::<T>(&value)
+                    && block.layout.align() == align_of_val::<T>(&value) =>
+            {
                 self.0 = State::Idle;
                 // SAFETY: the spares were this free's.
                 unsafe { give_back(&spares, block.layout) };
@@ -164,7 +167,7 @@ pub fn dropped<T: ?Sized>(value: Box<T>, at: &'static At) -> Free {
     keep_back(value, block)
 }
 
-/// A box to whose contents no reference or pointer is made.
+/// A box whose contents are neither borrowed, nor read once they may have changed.
 #[inline(always)]
 pub fn only_read<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> Box<T> {
     let can_copy = const { !needs_drop::<T>() && size_of::<*mut T>() == size_of::<*mut u8>() };

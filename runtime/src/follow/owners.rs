@@ -48,19 +48,23 @@ pub fn boxed<T: ?Sized>(value: Box<T>, at: &'static At) -> Box<T> {
 }
 
 /// Takes the place of a call of `new`, which is `Box::new`, whose result is [`boxed`] at once.
+/// That is named so that its type arguments apply.
 #[inline(always)]
-pub fn recycled<T>(new: impl FnOnce(T) -> Box<T>, value: T) -> Box<T> {
+pub fn recycled<T>(_new: impl FnOnce(T) -> Box<T>, value: T) -> Box<T> {
     // A block that ends within a granule would keep the mark of its free there.
-    if const { size_of::<T>() > 0 && align_of::<T>() >= align_of::<u64>() }
+    let block: *mut T = if const { size_of::<T>() > 0 && align_of::<T>() >= align_of::<u64>() }
         && let Some(block) = Block::reuse(const { Layout::new::<T>() })
     {
-        // SAFETY: the block is the global allocator's, has the layout of a `T`, and is ours.
-        return unsafe {
-            block.cast::<T>().write(value);
-            Box::from_raw(block.cast())
-        };
+        block.cast()
+    } else {
+        Box::into_raw(Box::<T>::new_uninit()).cast()
+    };
+    // Unoptimised, each place that moves the value takes its size in stack, so there is only one.
+    // SAFETY: the block is the global allocator's, has the layout of a `T`, and is ours.
+    unsafe {
+        block.write(value);
+        Box::from_raw(block)
     }
-    new(value)
 }
 
 /// The result of `alloc` or one of its kin, of whose bytes the first `kept` have values. See
