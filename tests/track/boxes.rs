@@ -144,4 +144,27 @@ mod tracked {
         });
         assert_eq!(thread.unwrap().join().unwrap(), 7);
     }
+
+    #[racewatch::test]
+    fn a_destructor_that_frees_the_next_node_can_recurse_deeply() {
+        const LENGTH: usize = 4000;
+        struct Node<'a>(*mut Node<'a>, &'a mut bool);
+        impl Drop for Node<'_> {
+            fn drop(&mut self) {
+                *self.1 = true;
+                if !self.0.is_null() {
+                    drop(unsafe { Box::from_raw(self.0) });
+                }
+            }
+        }
+        let builder = thread::Builder::new().stack_size(LENGTH * 900);
+        let thread = builder.spawn(|| {
+            let mut are_dropped = [false; LENGTH];
+            let link = |next, is_dropped| raw(Node(next, is_dropped));
+            let head = are_dropped.iter_mut().fold(ptr::null_mut(), link);
+            drop(unsafe { Box::from_raw(head) });
+            are_dropped == [true; LENGTH]
+        });
+        assert!(thread.unwrap().join().unwrap());
+    }
 }

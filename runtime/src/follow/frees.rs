@@ -9,6 +9,9 @@
 //! | Only read | [`only_read`] | Is kept back, and a copy is read, unless a destructor could tell |
 //! | Used in another way | [`used`] | Is asked of the allocator again, once the box may be gone |
 //! | Passed on | [`passed_on`] | Is forgotten |
+//!
+//! Unoptimised, what is inlined keeps its room in the frame, and destructors recurse through these
+//! frames. So what returns before the value is dropped is inlined only where it is optimised.
 
 use super::at::At;
 use super::memory::{Block, Range, lives};
@@ -129,7 +132,7 @@ fn block(start: *const u8, layout: Layout, at: &'static At) -> Block {
     }
 }
 
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 fn block_of<T: ?Sized>(value: &T, at: &'static At) -> Block {
     block((&raw const *value).cast(), Layout::for_value(value), at)
 }
@@ -149,7 +152,7 @@ fn keep_back<T: ?Sized>(value: Box<T>, block: Block) -> Free {
 ///
 /// # Safety
 /// As for that function.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub unsafe fn freeing<T: ?Sized>(pointer: *mut T, at: &'static At) -> *mut T {
     // SAFETY: the caller's promise. Only the size is taken.
     lives::check_free(Range::of(unsafe { &*pointer }), at);
@@ -161,14 +164,15 @@ pub unsafe fn freeing<T: ?Sized>(pointer: *mut T, at: &'static At) -> *mut T {
 #[must_use = "write `drop(..)` to drop the box"]
 pub fn dropped<T: ?Sized>(value: Box<T>, at: &'static At) -> Free {
     if size_of_val::<T>(&value) == 0 {
-        return Free::idle().dropping(value);
+        drop(value);
+        return Free::idle();
     }
     let block = block_of::<T>(&value, at);
     keep_back(value, block)
 }
 
 /// A box whose contents are neither borrowed, nor read once they may have changed.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn only_read<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> Box<T> {
     let can_copy = const { !needs_drop::<T>() && size_of::<*mut T>() == size_of::<*mut u8>() };
     if !can_copy || size_of_val::<T>(&value) == 0 {
@@ -189,7 +193,7 @@ pub fn only_read<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> 
 }
 
 /// A box that is likely to be dropped before `free` is.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn used<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> Box<T> {
     if size_of_val::<T>(&value) > 0 {
         let block = block_of::<T>(&value, at);
@@ -204,7 +208,7 @@ pub fn used<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> Box<T
 }
 
 /// A box that may be dropped anywhere.
-#[inline(always)]
+#[cfg_attr(not(debug_assertions), inline(always))]
 pub fn passed_on<T: ?Sized>(value: Box<T>) -> Box<T> {
     lives::disown(Range::of::<T>(&value));
     value
