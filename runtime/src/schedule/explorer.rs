@@ -72,7 +72,7 @@ impl Explorer {
     /// Starts at the first schedule.
     pub fn new(seed: u64, first: Option<Plan>, quota: Quota, limits: Limits) -> Self {
         let (mut planner, mut lore) = (Planner::new(seed), Lore::default());
-        let plan = first.unwrap_or_else(|| planner.plan(0, &lore.atlas));
+        let plan = first.unwrap_or_else(|| planner.first(quota.total() == Some(1), &lore.atlas));
         lore.course = Course::new(plan, &mut lore.atlas);
         Self {
             planner,

@@ -14,7 +14,8 @@ use super::windows::Window;
 use fastrand::Rng;
 
 /// What the sampled schedules take turns among, each with its number of random windows.
-const SAMPLES: [(Method, Grain, usize); 12] = [
+const SAMPLES: [(Method, Grain, usize); 13] = [
+    (Uniform, Steps, 0),
     (ByPlace, Conflicts, 0),
     (Uniform, Steps, 0),
     (Pos, Conflicts, 0),
@@ -31,10 +32,10 @@ const SAMPLES: [(Method, Grain, usize); 12] = [
 /// How the threads that a window does not concern are chosen.
 const BACKGROUNDS: [Method; 7] = [
     NewestFirst,
-    OldestFirst,
     Pos,
     BySpot,
     ByPlace,
+    Uniform,
     Pos,
     ByThread,
 ];
@@ -107,7 +108,16 @@ impl Planner {
         }
     }
 
-    /// The plan of the schedule with this number.
+    /// The plan of the first schedule. Others build on it, so it is the plainest: threads go in the
+    /// order of their spawning. If it `is_only`, it is left to the seed.
+    pub fn first(&mut self, is_only: bool, atlas: &Atlas) -> Plan {
+        match is_only {
+            true => self.sample(atlas),
+            false => Plan::new(self.random.u32(..), OldestFirst, Conflicts),
+        }
+    }
+
+    /// The plan of the later schedule with this number.
     pub fn plan(&mut self, number: usize, atlas: &Atlas) -> Plan {
         if number.is_multiple_of(SAMPLING[usize::from(number >= LATE)]) || !atlas.has_conflicts() {
             return self.sample(atlas);
@@ -157,7 +167,8 @@ impl Planner {
         !self.tried[index] & !u64::MAX.unbounded_shl(spot.most_rounds)
     }
 
-    /// A spot with an untried round, at the contested place and then in the thread that has had the fewest windows.
+    /// A spot with an untried round: at the contested place, and then in the thread, that has had
+    /// the fewest windows.
     fn least_tried(&mut self, atlas: &Atlas) -> Option<usize> {
         let salt = self.random.u64(..);
         pick(atlas, &mut |index, spot| {
