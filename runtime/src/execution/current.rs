@@ -89,7 +89,7 @@ impl Current {
         let thread = Self(self.0);
         if self.needs(attention::LEFT_OVER) {
             self.dismiss(attention::LEFT_OVER);
-            self.with_clock(ThreadClock::tick);
+            self.with_clock(ThreadClock::start_over);
         }
         if self.needs(attention::WATCHED) {
             site.inspect(|site| self.note_step(op, site));

@@ -123,6 +123,12 @@ impl ThreadClock {
         self.now.advance_to(self.epoch);
     }
 
+    /// As [`tick`](Self::tick), after others have come to cover the epoch without its clock.
+    pub fn start_over(&mut self) {
+        self.tick();
+        self.note_learning();
+    }
+
     /// Notes that the current epoch is being recorded somewhere.
     #[inline(always)]
     pub fn mark_used(&mut self) {

@@ -12,7 +12,8 @@ const ROOM: usize = 4;
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct News {
     since: Time,
-    /// The first is the thread's own. Those that are free have the time 0, and come last.
+    /// The first is the thread's own, and the others are as in its clock. Those that are free have
+    /// the time 0, and come last.
     epochs: [Epoch; ROOM],
 }
 
@@ -82,6 +83,7 @@ impl ThreadClock {
             // Nobody covers this epoch yet, so there is no need to list what changes in it.
             if self.news.since == self.epoch.time {
                 self.now.join(&sync.clock);
+                self.note_learning();
                 break;
             }
             self.hear(epoch);
