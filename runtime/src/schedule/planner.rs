@@ -30,15 +30,7 @@ const SAMPLES: [(Method, Grain, usize); 13] = [
     (ByThread, Conflicts, 0),
 ];
 /// How the threads that a window does not concern are chosen.
-const BACKGROUNDS: [Method; 7] = [
-    NewestFirst,
-    Pos,
-    BySpot,
-    ByPlace,
-    Uniform,
-    Pos,
-    ByThread,
-];
+const BACKGROUNDS: [Method; 7] = [NewestFirst, Pos, BySpot, ByPlace, Uniform, Pos, ByThread];
 /// One schedule in so many is sampled: at first, and from [`LATE`] on.
 const SAMPLING: [usize; 2] = [6, 3];
 const LATE: usize = 48;
@@ -196,13 +188,21 @@ impl Planner {
         let attempts = &mut self.attempts[spot.place];
         attempts.count += 1;
         let origin = &self.origins[attempts.origin];
-        // What led to a remote place once will probably do so again.
-        let is_driven =
-            !attempts.is_remote || attempts.count % 2 == 1 || origin.windows.len() >= LONGEST_CHAIN;
-        match is_driven {
-            true => self.aim = Some((index, 1 << class)),
-            false => *plan = origin.clone(),
-        }
+        // A remote place is approached in three ways in turn: beside others that run freely, by
+        // what led there once, and alone after all.
+        let is_driven = match attempts.count % 3 {
+            _ if !attempts.is_remote || origin.windows.len() >= LONGEST_CHAIN => true,
+            2 => {
+                plan.method = Uniform;
+                false
+            }
+            0 => {
+                *plan = origin.clone();
+                false
+            }
+            _ => true,
+        };
+        self.aim = is_driven.then_some((index, 1 << class));
         plan.windows.push(window(spot, round, is_driven));
     }
 
