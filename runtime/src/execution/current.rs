@@ -149,6 +149,12 @@ impl Current {
         self.own().watched
     }
 
+    /// Whether the thread began under a scheduler.
+    #[inline(always)]
+    pub fn was_scheduled(&mut self) -> bool {
+        self.own().shortcuts.is_scheduled()
+    }
+
     /// Whether the thread takes no shortcuts.
     #[inline(always)]
     pub fn sees_every_access(&mut self) -> bool {

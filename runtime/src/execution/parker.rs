@@ -2,7 +2,7 @@
 
 use super::{Current, Spin, Thread};
 use crate::order::SyncClock;
-use crate::schedule::{Target, Wait, Waiters};
+use crate::schedule::{Target, Wait, Waiters, Woken};
 use once_cell::race::OnceBox;
 use parking_lot::{Condvar, Mutex};
 use std::sync::Arc;
@@ -20,6 +20,15 @@ pub(crate) struct Token {
     /// Every unpark since the token was last taken.
     pub unparks: SyncClock,
     pub waiters: Waiters,
+}
+
+impl Token {
+    /// Gives the token, and returns those that wait for it.
+    pub fn give(&mut self, thread: &mut Current) -> Woken {
+        thread.release(&mut self.unparks);
+        self.available = true;
+        self.waiters.take_all()
+    }
 }
 
 /// The runtime's own wake-up flag. It is apart from std's token, which belongs to the user.

@@ -14,11 +14,7 @@ impl Signal {
     #[track_caller]
     pub fn notify(&self) {
         let mut thread = Current::enter(Op::Notify, self, Location::caller());
-        let mut token = self.0.lock();
-        thread.release(&mut token.unparks);
-        token.available = true;
-        let woken = token.waiters.take_all();
-        drop(token);
+        let woken = self.0.lock().give(&mut thread);
         woken.wake();
     }
 

@@ -85,7 +85,8 @@ impl Borrowed {
         let (thread, mut word) = (&mut Current::get(), Word::NONE);
         self.flag.load(Acquire) == 0
             && !thread.is_watched()
-            && (self.shadow.is_repeat(kind) || self.shadow.pass(thread, kind, site, &mut word))
+            && ((thread.was_scheduled() && self.shadow.is_repeat(kind))
+                || self.shadow.pass(thread, kind, site, &mut word))
     }
 
     /// Runs `body` with the value really borrowed. `check` checks and records the access: before

@@ -47,11 +47,9 @@ impl Thread {
     pub fn unpark(&self) {
         let mut thread = Current::enter(Op::Notify, Arc::as_ptr(&self.token), Location::caller());
         let mut token = self.token.lock();
-        thread.release(&mut token.unparks);
-        token.available = true;
+        let woken = token.give(&mut thread);
         // The thread may be in std's `park`, called by code that is not tracked.
         self.inner.unpark();
-        let woken = token.waiters.take_all();
         drop(token);
         woken.wake();
     }
