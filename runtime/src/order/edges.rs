@@ -80,6 +80,8 @@ pub struct ThreadClock {
     /// The thread's own time when something last relied on its epoch.
     used_at: Time,
     pub(super) news: News,
+    /// The thread's own time from which it lists news.
+    pub(super) lists_from: Time,
 }
 
 impl ThreadClock {
@@ -95,6 +97,7 @@ impl ThreadClock {
             learned_at: epoch.time,
             used_at: 0,
             news: News::since(epoch),
+            lists_from: 0,
         }
     }
 
@@ -148,7 +151,7 @@ impl ThreadClock {
     pub fn move_to(&mut self, epoch: Epoch) {
         self.now.include(epoch);
         (self.epoch, self.learned_at, self.used_at) = (epoch, epoch.time, 0);
-        self.news = News::since(epoch);
+        (self.news, self.lists_from) = (News::since(epoch), 0);
     }
 
     /// Orders all of `clock` before this thread.

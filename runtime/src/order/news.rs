@@ -7,6 +7,11 @@ use super::{Clock, Epoch, Slot, SyncClock, ThreadClock, Time};
 
 const ROOM: usize = 4;
 
+/// A list that fills within this many ticks shows that many threads are running. The thread then
+/// keeps none for [`PAUSE`] ticks.
+const SOON: Time = 8;
+const PAUSE: Time = 64;
+
 /// The components in the tail of a thread's clock that have changed since its time `since`.
 /// Whoever covers that time of the thread therefore lacks nothing else of the tail.
 #[derive(Clone, Copy, Debug, Default)]
@@ -48,13 +53,14 @@ impl News {
         }
     }
 
-    /// Lists `learned`, for a thread that is in the epoch `own`. A full list starts again.
+    /// Lists `learned`, and says whether there was room.
     #[inline(always)]
-    pub fn add(&mut self, learned: Epoch, own: Epoch) {
-        match self.place(learned.slot) {
-            ROOM => *self = Self::since(own),
-            index => self.epochs[index] = learned,
+    fn add(&mut self, learned: Epoch) -> bool {
+        let index = self.place(learned.slot);
+        if index < ROOM {
+            self.epochs[index] = learned;
         }
+        index < ROOM
     }
 
     /// Makes `clock` cover the listed epochs, but for the threads that `later` lists too.
@@ -74,7 +80,7 @@ impl News {
 impl ThreadClock {
     #[inline(never)]
     pub(super) fn acquire_tail(&mut self, sync: &SyncClock) {
-        if sync.mixed {
+        if sync.mixed || self.epoch.time < self.lists_from {
             sync.add_to(&mut self.now);
             return self.note_learning();
         }
@@ -101,7 +107,12 @@ impl ThreadClock {
     fn hear(&mut self, epoch: Epoch) {
         if epoch.is_in_tail() && !self.now.covers(epoch) {
             self.now.advance_to(epoch);
-            self.news.add(epoch, self.epoch);
+            if !self.news.add(epoch) {
+                if self.epoch.time - self.news.since < SOON {
+                    self.lists_from = self.epoch.time.saturating_add(PAUSE);
+                }
+                self.note_learning();
+            }
         }
     }
 
