@@ -16,6 +16,7 @@ pub mod edge;
 mod execution;
 mod facade;
 mod follow;
+mod hash;
 mod heap;
 pub mod hint;
 #[doc(hidden)]

@@ -1,6 +1,7 @@
 //! The locks that a thread holds.
 
 use super::{Current, Event};
+use crate::hash::scatter;
 use crate::report::{Site, address_of};
 
 /// How a lock is held or wanted.
@@ -47,7 +48,7 @@ impl Held {
     #[inline(always)]
     fn hash(&self) -> u64 {
         // The square keeps different sets of sites from having one sum.
-        let mixed = (address_of(self.site) as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = scatter(address_of(self.site) as u64);
         if self.silent {
             0
         } else {

@@ -12,7 +12,6 @@ use std::sync::atomic::Ordering::{Relaxed, Release, SeqCst};
 
 /// Ever longer waits for a section that is a few instructions long, unless its thread was
 /// preempted there.
-#[derive(Default)]
 pub(crate) struct Backoff(u32);
 
 impl Backoff {

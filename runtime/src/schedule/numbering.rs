@@ -1,8 +1,10 @@
 //! The schedule's one kind of hash table.
 
+use crate::hash::scatter;
+
 /// Gives keys the numbers 0, 1, 2 and so on, in the order in which they first come, so that what is
-/// known of each can be kept in a `Vec`. Unlike a `HashMap`, it is compiled
-/// once, and is cheap in an unoptimised build.
+/// known of each can be kept in a `Vec`. Unlike a `HashMap`, it is compiled once, and is cheap in
+/// an unoptimised build.
 #[derive(Default)]
 pub(super) struct Numbering {
     /// Open addressing, at most half full. Each has a key and its number plus one, or is zero.
@@ -10,13 +12,10 @@ pub(super) struct Numbering {
     count: usize,
 }
 
-/// 2^64 over the golden ratio.
-const GOLDEN: u64 = 0x9e37_79b9_7f4a_7c15;
-
 /// A hash of two numbers, which depends on their order.
 #[inline(always)]
 pub(super) fn mix(a: u64, b: u64) -> u64 {
-    (a.rotate_left(23) ^ b).wrapping_mul(GOLDEN)
+    scatter(a.rotate_left(23) ^ b)
 }
 
 impl Numbering {
@@ -24,7 +23,7 @@ impl Numbering {
     #[inline(always)]
     fn slot(&self, key: u64) -> usize {
         let mask = self.slots.len() - 1;
-        let mut index = ((key ^ key >> 32).wrapping_mul(GOLDEN) >> 32) as usize & mask;
+        let mut index = (scatter(key ^ key >> 32) >> 32) as usize & mask;
         while self.slots[index].1 != 0 && self.slots[index].0 != key {
             index = (index + 1) & mask;
         }

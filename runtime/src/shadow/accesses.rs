@@ -8,6 +8,7 @@ use super::Word;
 use super::set::Set;
 use super::word::POINTER;
 use crate::execution::{Conflict, Conflicts, Current, Spin};
+use crate::hash::scatter;
 use crate::order::AccessKind;
 use smallvec::SmallVec;
 
@@ -224,7 +225,7 @@ const USES: u64 = 1 << 32;
 
 #[inline(always)]
 fn line(key: u64) -> usize {
-    (key.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - LINE_BITS)) as usize
+    (scatter(key) >> (64 - LINE_BITS)) as usize
 }
 
 /// The changes to sets that a thread remembers.

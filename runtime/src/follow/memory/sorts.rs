@@ -1,6 +1,7 @@
 //! Numbers the sorts of small allocation, so that a claim on one fits in a byte.
 
 use crate::follow::at::At;
+use crate::hash::scatter;
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
@@ -29,7 +30,7 @@ impl Sort {
             return None;
         }
         let bits = (self.at as *const At as usize as u64) << LEN_BITS | self.len as u64;
-        let first = (bits.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 56) as u8;
+        let first = (scatter(bits) >> 56) as u8;
         if SORTS[first as usize].load(Acquire) == bits {
             Some(first)
         } else {
