@@ -2,9 +2,9 @@
 
 use super::child::{self, End, Errors};
 use super::suite::{Suite, Test};
-use anyhow::{Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use indicatif::ProgressBar;
-use racewatch::mutation::{Fact, Mutant, Position, Record, SURVEY};
+use racewatch::mutation::{Fact, Mutant, Position, Record, SURVEY, VERSION};
 use rayon::prelude::*;
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -57,8 +57,25 @@ fn survey(test: &Test) -> Result<(Duration, Vec<Record>)> {
         ran.output()?
     );
     let text = std::fs::read_to_string(file.path())?;
-    let records = text
-        .lines()
-        .map(|it| it.parse().map_err(|why: String| anyhow!(why)));
+    let records = text.lines().map(|line| {
+        record(line).with_context(|| {
+            format!(
+                "{line:?} is not a survey record of version {VERSION}; use the same versions of \
+                 racewatch and cargo-racewatch"
+            )
+        })
+    });
     Ok((time, records.collect::<Result<_>>()?))
+}
+
+fn record(line: &str) -> Option<Record> {
+    let fields: (u64, String, usize, Option<String>) = serde_json::from_str(line).ok()?;
+    let (VERSION, mutant, fact, other) = fields else {
+        return None;
+    };
+    Some(Record {
+        mutant: mutant.parse().ok()?,
+        fact: *Fact::ALL.get(fact)?,
+        other: other.map(|it| it.parse()).transpose().ok()?,
+    })
 }

@@ -29,8 +29,8 @@ pub(crate) fn save(finding: &Finding) {
 
 fn save_in(folder: &Path, finding: &Finding, workspace: &Workspace) -> io::Result<()> {
     fs::create_dir_all(folder)?;
-    let json = json::text(&json::document(finding, workspace));
-    let sarif = json::text(&sarif::document(finding, workspace));
+    let json = json::document(finding, workspace).0 + "\n";
+    let sarif = sarif::document(finding, workspace).0 + "\n";
     // Process ids repeat across containers and runs, so only creating a file claims its name.
     loop {
         let path = folder.join(next_stem(finding));
@@ -49,15 +49,11 @@ fn create(path: &Path, text: &str) -> io::Result<()> {
 
 fn next_stem(finding: &Finding) -> String {
     static NEXT: AtomicU64 = AtomicU64::new(0);
-    let test = finding
-        .test
-        .as_deref()
-        .unwrap_or("unnamed")
-        .chars()
-        .take(MAX_NAME);
-    let test: String = test
-        .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
-        .collect();
+    let mut test = String::new();
+    for c in finding.test.as_deref().unwrap_or("unnamed").chars() {
+        test.push(if c.is_ascii_alphanumeric() { c } else { '_' });
+    }
+    test.truncate(MAX_NAME);
     let number = NEXT.fetch_add(1, Ordering::Relaxed);
     format!("{test}-{}-{}-{number}", finding.kind, process::id())
 }

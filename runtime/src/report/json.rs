@@ -1,39 +1,15 @@
 //! A finding in racewatch's own JSON format, which `docs/reports.md` describes.
 
-use nojson::DisplayJson;
-pub(super) use nojson::RawJsonOwned as Value;
-
-use super::stack::{self, Detail};
+use super::stack::{self, Detail, Frame};
+use super::value::{Value, array, json};
 use super::workspace::Workspace;
 use super::{Finding, Note, Place, Role, Site};
 
 /// Goes up when a field is removed or changes its meaning.
 const VERSION: u32 = 1;
 
-/// A JSON object.
-macro_rules! json {
-    ({ $($name:literal: $value:expr),* $(,)? }) => {
-        $crate::report::json::object(&[$(($name, &$value)),*])
-    };
-}
-pub(super) use json;
-
-pub(super) fn object(members: &[(&str, &dyn DisplayJson)]) -> Value {
-    Value::object(|object| object.members(members.iter().copied()))
-}
-
-/// `value` as a file's contents.
-pub(super) fn text(value: &Value) -> String {
-    let indented = nojson::json(|out| {
-        out.set_indent_size(2);
-        out.set_spacing(true);
-        out.value(value)
-    });
-    format!("{indented}\n")
-}
-
 pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
-    let notes = |notes: &[Note]| Vec::from_iter(notes.iter().map(|n| note(n, workspace)));
+    let notes = |notes: &[Note]| array(notes, |it| note(it, workspace));
     json!({
         "version": VERSION,
         "kind": finding.kind.name(),
@@ -42,7 +18,7 @@ pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
         "variable": finding.variable,
         "count": finding.count,
         "seed": finding.seed,
-        "places": Vec::from_iter(finding.places.iter().map(|p| place(p, workspace))),
+        "places": array(&finding.places, |it| place(it, workspace)),
         "notes": notes(&finding.notes),
         "steps": notes(&finding.steps),
     })
@@ -50,17 +26,8 @@ pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
 
 fn place(place: &Place, workspace: &Workspace) -> Value {
     let stack = place.stack.as_ref().map(|stack| {
-        Vec::from_iter(
-            stack::frames(stack, Detail::from_env())
-                .iter()
-                .map(|frame| {
-                    json!({
-                        "function": frame.function,
-                        "file": frame.file.as_ref().map(|file| workspace.relative(file)),
-                        "line": frame.line,
-                    })
-                }),
-        )
+        let frames = stack::frames(stack, Detail::from_env());
+        array(&frames, |it| frame(it, workspace))
     });
     json!({
         "role": match place.role {
@@ -73,18 +40,21 @@ fn place(place: &Place, workspace: &Workspace) -> Value {
             "name": thread.name,
             "spawned_at": thread.spawned_at.map(|at| site(at, workspace)),
         })),
-        "locks": Vec::from_iter(place.locks.iter().map(|lock| site(lock, workspace))),
+        "locks": array(&place.locks, |lock| site(lock, workspace)),
         "stack": stack,
     })
 }
 
+fn frame(frame: &Frame, workspace: &Workspace) -> Value {
+    let file = frame.file.as_ref().map(|file| workspace.relative(file));
+    json!({ "function": frame.function, "file": file, "line": frame.line })
+}
+
 fn note(note: &Note, workspace: &Workspace) -> Value {
-    let sites = note.sites.iter();
-    let sites = sites.map(|(at, label)| json!({ "site": site(at, workspace), "label": label }));
     json!({
         "level": if note.is_help { "help" } else { "note" },
         "text": note.text,
-        "sites": Vec::from_iter(sites),
+        "sites": array(&note.sites, |it| json!({ "site": site(it.0, workspace), "label": it.1 })),
     })
 }
 

@@ -11,6 +11,7 @@ mod stack;
 #[cfg(test)]
 mod tests;
 mod text;
+mod value;
 mod workspace;
 
 pub(crate) use files::save;
@@ -20,3 +21,4 @@ pub(crate) use output::{print, print_uncaptured, warn};
 pub(crate) use source::marked_line;
 pub(crate) use stack::is_in_thread_local_destructor;
 pub use text::inert;
+pub(crate) use value::ToJson;

@@ -1,10 +1,10 @@
 //! Writes to stderr, and never panics.
 
 use std::fmt;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use annotate_snippets::renderer::DEFAULT_WARNING_STYLE;
-use anstream::{AutoStream, ColorChoice};
+use anstyle_query::{clicolor, clicolor_force, is_ci, no_color, term_supports_color};
 
 use super::Finding;
 use super::render::{Colour, render};
@@ -28,9 +28,10 @@ pub(crate) fn warn(text: &str) {
 }
 
 fn colour() -> Colour {
-    match AutoStream::choice(&io::stderr()) {
-        ColorChoice::Never => Colour::Off,
-        _ => Colour::On,
+    let is_capable = clicolor().unwrap_or(term_supports_color() || is_ci());
+    match !no_color() && (clicolor_force() || is_capable && io::stderr().is_terminal()) {
+        true => Colour::On,
+        false => Colour::Off,
     }
 }
 

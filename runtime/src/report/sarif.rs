@@ -2,86 +2,108 @@
 
 use std::path::Path;
 
-use super::json::{Value, json};
 use super::stack::{self, Detail, Frame};
 use super::text::inert;
+use super::value::{ToJson, Value, array, json, object};
 use super::workspace::Workspace;
 use super::{Finding, Site};
 
 pub(super) fn document(finding: &Finding, workspace: &Workspace) -> Value {
-    let mut cited: Vec<(Site, String)> = Vec::new();
-    let mut stacks = Vec::new();
-    for place in &finding.places {
-        cited.push((place.site, place.label()));
-        if let Some(thread) = &place.thread {
-            let label = format!("{} spawned here", thread.name);
-            cited.extend(thread.spawned_at.map(|site| (site, label)));
-        }
-        let label = format!("lock held during {}", place.label());
-        cited.extend(place.locks.iter().map(|&site| (site, label.clone())));
-        if let Some(stack) = &place.stack {
-            let frames = stack::frames(stack, Detail::from_env());
-            let frames = Vec::from_iter(frames.iter().map(|f| frame(f, workspace)));
-            let stack = json!({ "message": message(&place.label()), "frames": frames });
-            if !stacks.contains(&stack) {
-                stacks.push(stack);
-            }
-        }
-    }
-    cited.extend(finding.notes.iter().flat_map(|note| note.sites.clone()));
-    // The ids also keep the entries distinct, as the schema demands.
-    let mut locations = cited.iter().enumerate().map(|(id, (site, label))| {
-        let physical = physical(&workspace.relative(site.file()), Some(site.line()));
-        json!({ "id": id, "physicalLocation": physical, "message": message(label) })
-    });
-    let primary = Vec::from_iter(locations.next());
-
-    let mut text = vec![finding.headline.clone()];
-    text.extend(finding.notes.iter().map(|note| note.text.clone()));
-    text.extend(finding.test.iter().map(|test| format!("in test {test}")));
-    text.extend(
-        finding
-            .seed
-            .iter()
-            .map(|seed| format!("RACEWATCH_SEED={seed}")),
-    );
-    let driver = json!({
-        "name": "racewatch",
-        "version": env!("CARGO_PKG_VERSION"),
-        "rules": [json!({ "id": finding.kind.name() })],
-    });
-    let related = Vec::from_iter(locations);
+    let locations = locations(finding, workspace);
+    let (primary, related) = locations.split_at(locations.len().min(1));
     let result = json!({
         "ruleId": finding.kind.name(),
         "level": "error",
-        "message": message(&text.join(". ")),
+        "message": message(&summary(finding)),
         "locations": primary,
         "relatedLocations": related,
-        "stacks": stacks,
+        "stacks": &stacks(finding, workspace)[..],
         "occurrenceCount": finding.count,
         "properties": json!({ "test": finding.test, "variable": finding.variable, "seed": finding.seed }),
     });
-    let run = json!({ "tool": json!({ "driver": driver }), "results": [result] });
-    json!({ "version": "2.1.0", "runs": [run] })
+    let driver = json!({
+        "name": "racewatch",
+        "version": env!("CARGO_PKG_VERSION"),
+        "rules": only(json!({ "id": finding.kind.name() })),
+    });
+    let run = json!({ "tool": json!({ "driver": driver }), "results": only(result) });
+    json!({ "version": "2.1.0", "runs": only(run) })
+}
+
+/// An array of one value.
+fn only(value: Value) -> Value {
+    std::slice::from_ref(&value).to_json()
+}
+
+fn summary(finding: &Finding) -> String {
+    let mut text = finding.headline.clone();
+    for note in &finding.notes {
+        text += &format!(". {}", note.text);
+    }
+    if let Some(test) = &finding.test {
+        text += &format!(". in test {test}");
+    }
+    if let Some(seed) = &finding.seed {
+        text += &format!(". RACEWATCH_SEED={seed}");
+    }
+    text
+}
+
+/// Every site that the finding cites. The first is where it was met.
+fn locations(finding: &Finding, workspace: &Workspace) -> Vec<Value> {
+    let mut all = Vec::new();
+    let mut cite = |site: Site, label: &str| {
+        let physical = physical(&workspace.relative(site.file()), Some(site.line()));
+        // The ids also keep the entries distinct, as the schema demands.
+        let id = all.len() as u64;
+        all.push(json!({ "id": id, "physicalLocation": physical, "message": message(label) }));
+    };
+    for place in &finding.places {
+        cite(place.site, &place.label());
+        if let Some(thread) = &place.thread
+            && let Some(site) = thread.spawned_at
+        {
+            cite(site, &format!("{} spawned here", thread.name));
+        }
+        for lock in &place.locks {
+            cite(lock, &format!("lock held during {}", place.label()));
+        }
+    }
+    for note in &finding.notes {
+        for (site, label) in &note.sites {
+            cite(site, label);
+        }
+    }
+    all
+}
+
+fn stacks(finding: &Finding, workspace: &Workspace) -> Vec<Value> {
+    let mut all = Vec::new();
+    for place in &finding.places {
+        if let Some(stack) = &place.stack {
+            let frames = stack::frames(stack, Detail::from_env());
+            let frames = array(&frames, |it| frame(it, workspace));
+            let stack = json!({ "message": message(&place.label()), "frames": frames });
+            if !all.contains(&stack) {
+                all.push(stack);
+            }
+        }
+    }
+    all
 }
 
 fn frame(frame: &Frame, workspace: &Workspace) -> Value {
-    let location = Value::object(|location| {
-        if let Some(function) = &frame.function {
-            location.member(
-                "logicalLocations",
-                [json!({ "fullyQualifiedName": function })],
-            )?;
-        }
-        if let Some(file) = &frame.file {
-            location.member(
-                "physicalLocation",
-                physical(&workspace.relative(file), frame.line),
-            )?;
-        }
-        Ok(())
-    });
-    json!({ "location": location })
+    let (logical, place);
+    let mut members: Vec<(&str, &dyn ToJson)> = Vec::new();
+    if let Some(function) = &frame.function {
+        logical = only(json!({ "fullyQualifiedName": *function }));
+        members.push(("logicalLocations", &logical));
+    }
+    if let Some(file) = &frame.file {
+        place = physical(&workspace.relative(file), frame.line);
+        members.push(("physicalLocation", &place));
+    }
+    json!({ "location": object(&members) })
 }
 
 /// There is no column: rustc's counts display cells, and SARIF's counts characters.
@@ -113,9 +135,14 @@ fn artifact(path: &str) -> Value {
 
 /// In a SARIF message, square brackets make a link and braces a placeholder.
 fn message(text: &str) -> Value {
-    let text = inert(text)
-        .replace('\\', "\\\\")
-        .replace('[', "\\[")
-        .replace(']', "\\]");
-    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+    let mut escaped = String::new();
+    for c in inert(text).chars() {
+        match c {
+            '\\' | '[' | ']' => escaped.push('\\'),
+            '{' | '}' => escaped.push(c),
+            _ => {}
+        }
+        escaped.push(c);
+    }
+    json!({ "text": escaped })
 }

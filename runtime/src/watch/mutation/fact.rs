@@ -1,11 +1,11 @@
 //! What a survey says, and its form in the file: a JSON array on each line.
 
 use super::{Mutant, Position};
-use nojson::{DisplayJson, Json, RawJson, RawJsonValue};
+use crate::report::ToJson;
 use std::fmt;
-use std::str::FromStr;
 
-const VERSION: u64 = 1;
+/// The first field of each line.
+pub const VERSION: u64 = 1;
 
 /// Something that happened where a mutant would apply.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -29,7 +29,7 @@ pub enum Fact {
 
 impl Fact {
     /// Each fact is written as its index here.
-    const ALL: [Self; 7] = [
+    pub const ALL: [Self; 7] = [
         Self::Reached,
         Self::ManyThreads,
         Self::SeqCst,
@@ -40,7 +40,7 @@ impl Fact {
     ];
 }
 
-/// One line of a survey.
+/// One line of a survey: [`VERSION`], and then these fields.
 #[derive(Debug)]
 pub struct Record {
     /// What it is about.
@@ -53,41 +53,8 @@ pub struct Record {
 
 impl fmt::Display for Record {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let other = self.other.as_ref().map(Position::to_string);
-        let (mutant, fact) = (self.mutant.to_string(), self.fact as usize);
-        let fields: [&dyn DisplayJson; _] = [&VERSION, &mutant, &fact, &other];
-        write!(f, "{}", Json(fields))
+        let mutant = self.mutant.to_string().to_json().0;
+        let other = self.other.as_ref().map(Position::to_string).to_json().0;
+        write!(f, "[{VERSION},{mutant},{},{other}]", self.fact as usize)
     }
-}
-
-impl FromStr for Record {
-    type Err = String;
-
-    fn from_str(line: &str) -> Result<Self, String> {
-        let refuse = || {
-            format!(
-                "{line:?} is not a survey record of version {VERSION}; use the same versions of \
-                 racewatch and cargo-racewatch"
-            )
-        };
-        let Ok((VERSION, mutant, fact, other)) = fields(line) else {
-            return Err(refuse());
-        };
-        Ok(Self {
-            mutant: mutant.parse()?,
-            fact: *Fact::ALL.get(fact).ok_or_else(refuse)?,
-            other: other.map(|other| other.parse()).transpose()?,
-        })
-    }
-}
-
-fn fields(line: &str) -> Result<(u64, String, usize, Option<String>), nojson::JsonParseError> {
-    let json = RawJson::parse(line)?;
-    let [version, mutant, fact, other]: [RawJsonValue; _] = json.value().try_into()?;
-    Ok((
-        version.try_into()?,
-        mutant.try_into()?,
-        fact.try_into()?,
-        other.try_into()?,
-    ))
 }

@@ -8,7 +8,7 @@ mod mutant;
 mod survey;
 
 pub use crate::report::inert;
-pub use fact::{Fact, Record};
+pub use fact::{Fact, Record, VERSION};
 pub use mutant::{Mutant, Operator, Position};
 
 use crate::execution::{Watcher, quit};
