@@ -13,6 +13,7 @@ use crate::execution::Settings;
 use crate::order::Time;
 use crate::report::{self, Kind};
 use crate::schedule::{Limits, Plan, Quota, Stage};
+use crate::watch::{self, Check};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -80,8 +81,8 @@ pub struct Checker {
     limits: Limits,
     first: Option<Plan>,
     seed: Option<u64>,
-    lock_order: bool,
-    lost_updates: bool,
+    lock_order: Option<Check>,
+    lost_updates: Option<Check>,
     timeout: Option<Duration>,
     keep_going: bool,
     expected: Option<Kind>,
@@ -129,14 +130,16 @@ impl Checker {
     }
 
     /// Reports locking that did not hang this time but could.
+    #[inline]
     pub fn lock_order(mut self) -> Self {
-        self.lock_order = true;
+        self.lock_order = Some(watch::lock_order);
         self
     }
 
     /// Reports a write that overwrites another thread's on the strength of an older read.
+    #[inline]
     pub fn lost_updates(mut self) -> Self {
-        self.lost_updates = true;
+        self.lost_updates = Some(watch::lost_updates);
         self
     }
 

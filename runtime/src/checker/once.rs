@@ -3,10 +3,9 @@
 use super::Outcome;
 use crate::execution::{Current, Execution, GRACE, Root, Settings, Stopped};
 use crate::report::{self, Finding, Kind};
-use crate::schedule::Acquaintance;
+use crate::schedule::{Bystander, Pause};
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -89,35 +88,32 @@ pub(super) fn report_panics_before_aborting() {
             earlier(panic);
             if let Some(thread) = Current::known().filter(|it| it.scheduler().is_some()) {
                 record_panic(&thread.execution, panic.payload());
-                thread
-                    .execution
-                    .findings()
-                    .iter()
-                    .for_each(report::print_uncaptured);
+                print_findings(&thread.execution);
             }
         }));
     });
 }
 
 /// Times the execution out after `limit`, unless the result is dropped first.
-fn start_timer(execution: Arc<Execution>, limit: Duration) -> mpsc::Sender<()> {
-    let (cancel, cancelled) = mpsc::channel();
-    let runs_out = move |limit| cancelled.recv_timeout(limit) == Err(RecvTimeoutError::Timeout);
-    std::thread::spawn(move || {
-        let _bystander = Acquaintance::bystander();
-        if runs_out(limit) {
+fn start_timer(execution: Arc<Execution>, limit: Duration) -> Bystander {
+    let keep_time = move |pause: Pause<'_>| {
+        if pause(limit) {
             execution.time_out(limit);
             // The root is busy or blocked where it cannot be stopped, so nobody else will tell.
-            if runs_out(GRACE) && !execution.settings.supervised {
-                execution
-                    .findings()
-                    .iter()
-                    .for_each(report::print_uncaptured);
+            if pause(GRACE) && !execution.settings.supervised {
+                print_findings(&execution);
                 if execution.settings.is_main {
                     std::process::exit(crate::execution::FAILED);
                 }
             }
         }
-    });
-    cancel
+    };
+    Bystander::start("racewatch timer", Box::new(keep_time))
+}
+
+/// For an execution that may never come to its end.
+fn print_findings(execution: &Execution) {
+    for finding in execution.findings().as_slice() {
+        report::print_uncaptured(finding);
+    }
 }

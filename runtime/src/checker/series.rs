@@ -3,7 +3,7 @@
 use super::environment::{self, Seed};
 use super::once::{self, Observer, Run};
 use super::{Checker, Outcome};
-use crate::execution::Settings;
+use crate::execution::{Settings, Watcher};
 use crate::report::{self, Kind};
 use crate::schedule::{Explorer, Quota, Stage};
 use std::hash::{BuildHasher, RandomState};
@@ -23,6 +23,17 @@ impl Checker {
         let quota = asked.or((seed.is_some() || first.is_some()).then_some(Quota::Exactly(1)))?;
         let seed = seed.unwrap_or_else(|| RandomState::new().hash_one(()));
         Some(Explorer::new(seed, first, quota, self.limits))
+    }
+
+    fn watchers(&self) -> Vec<Arc<dyn Watcher>> {
+        let mut watchers = Vec::new();
+        if let Some(check) = self.lock_order {
+            watchers.push(check());
+        }
+        if let Some(check) = self.lost_updates {
+            watchers.push(check());
+        }
+        watchers
     }
 
     /// `observer` is shown each execution before it starts.
@@ -57,7 +68,7 @@ impl Checker {
                     ticks_per_slot: self.ticks_per_slot,
                     // An expected finding is no news, and a count is not known before the end.
                     loud: base.loud && self.expected.is_none() && !self.keep_going,
-                    watchers: crate::watch::watchers(self.lock_order, self.lost_updates),
+                    watchers: self.watchers(),
                     scheduler,
                     stage: Some(stage.clone()),
                     ..base.clone()

@@ -56,6 +56,7 @@ struct Running<'a> {
 }
 
 impl Drop for Running<'_> {
+    #[inline]
     fn drop(&mut self) {
         let mut state = self.state.lock();
         state.done.join(self.task.past());
@@ -75,6 +76,7 @@ pub fn scope<R>(body: impl FnOnce(&Fork) -> R) -> R {
 
 impl Fork {
     /// Orders all that the thread has done so far before the fork's tasks.
+    #[inline]
     #[must_use]
     #[track_caller]
     #[expect(clippy::new_without_default, reason = "making one is an event")]
@@ -126,6 +128,7 @@ impl Fork {
     /// It waits for a closure or a poll that another thread is in the middle of, since a task may
     /// signal its end before it returns. It does not wait for tasks to start, or for futures to
     /// complete.
+    #[inline]
     #[track_caller]
     pub fn join(&self) {
         let (mut thread, here) = (super::enter(), host());
@@ -154,6 +157,7 @@ impl Fork {
         result.expect("it ran")
     }
 
+    #[inline]
     fn begin<'a>(&'a self, task: &'a mut Task) -> Running<'a> {
         let mut state = self.0.state.lock();
         let number = state.begun;

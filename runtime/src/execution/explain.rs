@@ -5,7 +5,7 @@
 
 use super::{Current, slots};
 use crate::order::{Epoch, SyncClock, Time, acquires};
-use crate::report::{Note, Place, Site, address_of};
+use crate::report::{Finding, Note, Place, Site, address_of};
 use crate::shadow::Word;
 use parking_lot::Mutex;
 use std::sync::atomic::Ordering::{self, Relaxed};
@@ -121,28 +121,50 @@ impl Current {
         }
     }
 
+    /// The links that this thread can see, the likeliest to be a cause first.
+    fn known_links(&mut self) -> Vec<Link> {
+        let (mut links, mut pacing) = (Vec::new(), Vec::new());
+        // What was meant to synchronise is likelier to be the cause than a flag that paces a test.
+        let mut add = |link: &Link| match link.gap {
+            Gap::Atomic {
+                stored: Relaxed,
+                loaded: Relaxed,
+                ..
+            } => pacing.push(*link),
+            _ => links.push(*link),
+        };
+        for link in self.own().links.recent.iter().flatten() {
+            add(link);
+        }
+        for link in self.execution.state.lock().links.iter().rev() {
+            add(link);
+        }
+        links.append(&mut pacing);
+        links
+    }
+
     /// A shortest chain of links from `earlier` to this thread.
     fn chain(&mut self, earlier: Epoch) -> Vec<Link> {
-        let mut links: Vec<Link> = self.own().links.recent.iter().flatten().copied().collect();
-        links.extend(self.execution.state.lock().links.iter().rev());
-        // What was meant to synchronise is likelier to be the cause than a flag that paces a test.
-        let paces = |link: &mut Link| matches!(link.gap, Gap::Atomic { stored, loaded, .. } if [stored, loaded] == [Relaxed; 2]);
-        let pacing = Vec::from_iter(links.extract_if(.., paces));
-        links.extend(pacing);
         let reaches = |from: Epoch, to: Epoch| from.slot == to.slot && from.time >= to.time;
-        let clock = &self.own().clock;
-        let (direct, mut rest): (Vec<_>, Vec<_>) = links
-            .into_iter()
-            .partition(|it| slots::covers(clock, it.to));
-        let mut chains: std::collections::VecDeque<_> =
-            direct.into_iter().map(|it| vec![it]).collect();
-        while let Some(chain) = chains.pop_front() {
-            let from = chain[0].from;
-            if reaches(from, earlier) {
+        let (mut chains, mut rest) = (Vec::new(), Vec::new());
+        for &link in &self.known_links() {
+            match slots::covers(&self.own().clock, link.to) {
+                true => chains.push(vec![link]),
+                false => rest.push(link),
+            }
+        }
+        let mut next = 0;
+        while next < chains.len() {
+            let chain = std::mem::take(&mut chains[next]);
+            if reaches(chain[0].from, earlier) {
                 return chain;
             }
-            let before = rest.extract_if(.., |link| reaches(from, link.to));
-            chains.extend(before.map(|link| [&[link], &*chain].concat()));
+            for link in rest.extract_if(.., |link| reaches(chain[0].from, link.to)) {
+                let mut longer = vec![link];
+                longer.extend_from_slice(&chain);
+                chains.push(longer);
+            }
+            next += 1;
         }
         Vec::new()
     }
@@ -158,33 +180,37 @@ impl Current {
         execution == Some(std::sync::Arc::as_ptr(&self.execution))
     }
 
-    /// Why the access in `earlier` does not happen before this thread's. `places` are the two.
-    pub(super) fn explain(&mut self, earlier: Epoch, places: &[Place]) -> Vec<Note> {
-        let mut notes = Vec::from_iter(lock_note(&places[0], &places[1]));
+    /// Notes why the access in `earlier` does not happen before this thread's. They are the
+    /// finding's two places.
+    pub(super) fn explain(&mut self, earlier: Epoch, finding: &mut Finding) {
+        let Finding { places, notes, .. } = finding;
+        let known = notes.len();
+        if let Some(note) = lock_note(&places[0], &places[1]) {
+            notes.push(note);
+        }
         let mut needed = earlier;
-        for link in self.chain(earlier) {
+        for link in &self.chain(earlier) {
             notes.push(link.note(needed));
             needed = link.to;
         }
-        let is_explained = !notes.is_empty();
+        let is_explained = notes.len() > known;
         if !is_explained {
             notes.push(Note::fact(
                 "no lock, atomic, channel, spawn or join orders the two",
             ));
         }
-        notes.extend(UNTRACKED.lock().iter().map(|name| {
-            Note::help(format!(
+        for name in &*UNTRACKED.lock() {
+            notes.push(Note::help(format!(
                 "this code uses `{name}`, whose synchronisation racewatch does not see; if that \
                  orders the two, say so with `racewatch::edge`"
-            ))
-        }));
+            )));
+        }
         if !is_explained {
             notes.push(Note::help(
                 "is some synchronisation untracked? `use racewatch::std;` tracks std's in a whole \
                  file, and `racewatch::edge` covers that of other crates",
             ));
         }
-        notes
     }
 }
 

@@ -106,8 +106,8 @@ impl Current {
             self.place_here(site, action),
             earlier.place(format!("earlier {was}")),
         ];
-        finding.notes = self.explain(earlier.epoch(), &finding.places);
-        finding.notes.splice(..0, self.task_notes(earlier));
+        finding.notes = self.task_notes(earlier);
+        self.explain(earlier.epoch(), &mut finding);
         finding
     }
 
@@ -121,22 +121,29 @@ impl Current {
         address: usize,
         describe: impl FnOnce(&mut Self) -> Finding,
     ) {
-        let other = slots::identity(earlier.epoch()).filter(|it| !self.is_beside(it));
-        let untracked = other
-            .as_ref()
-            .is_some_and(|it| !(it.checked && self.identity.checked));
-        let kind = if untracked && !self.covers(earlier) {
-            Kind::UntrackedThread
-        } else {
-            kind
-        };
+        let (kind, other) = self.classify(kind, earlier);
         if self
             .execution
             .recount(kind, [site, earlier.site()], address)
         {
             return self.heed_stop();
         }
-        let mut finding = describe(self);
+        let finding = describe(self);
+        self.raise_conflict(kind, other, finding);
+    }
+
+    /// What a conflict of `kind` with `earlier` counts as, and that operation's thread if it is of
+    /// another execution.
+    fn classify(&mut self, kind: Kind, earlier: Word) -> (Kind, Option<Arc<Identity>>) {
+        let other = slots::identity(earlier.epoch()).filter(|it| !self.is_beside(it));
+        let is_untracked = |it: &Arc<Identity>| !(it.checked && self.identity.checked);
+        match other.as_ref().is_some_and(is_untracked) && !self.covers(earlier) {
+            true => (Kind::UntrackedThread, other),
+            false => (kind, other),
+        }
+    }
+
+    fn raise_conflict(&mut self, kind: Kind, other: Option<Arc<Identity>>, mut finding: Finding) {
         finding.kind = kind;
         if kind == Kind::UntrackedThread {
             let variable = finding.variable.as_deref().unwrap_or_default();

@@ -75,6 +75,7 @@ impl fmt::Display for Kind {
 impl FromStr for Kind {
     type Err = ParseKindError;
 
+    #[inline]
     fn from_str(name: &str) -> Result<Self, Self::Err> {
         let found = Self::ALL.into_iter().find(|kind| kind.name() == name);
         found.ok_or_else(|| ParseKindError(name.to_owned()))
@@ -86,6 +87,7 @@ impl FromStr for Kind {
 pub struct ParseKindError(String);
 
 impl fmt::Display for ParseKindError {
+    #[inline]
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let kinds = Kind::ALL.map(Kind::name).join(", ");
         write!(f, "unknown kind {:?}: the kinds are {kinds}", self.0)

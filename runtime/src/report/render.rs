@@ -132,13 +132,17 @@ impl Report {
             return self.lines.push("  stack: the binary has no symbols".into());
         }
         self.lines.push("  stack:".into());
-        let mut lines: Vec<_> = frames.iter().map(|frame| self.frame(frame)).collect();
-        if is_trimmed && lines.len() > MAX_FRAMES + 1 {
-            let (start, count) = (MAX_FRAMES / 2, lines.len() - MAX_FRAMES);
-            let gap = format!("    ... {count} more frames (RACEWATCH_BACKTRACE=full shows all)");
-            lines.splice(start..start + count, [gap]);
+        let is_cut = is_trimmed && frames.len() > MAX_FRAMES + 1;
+        let (start, count) = (MAX_FRAMES / 2, frames.len().saturating_sub(MAX_FRAMES));
+        for (index, frame) in frames.iter().enumerate() {
+            if !is_cut || index < start || index >= start + count {
+                self.lines.push(self.frame(frame));
+            } else if index == start {
+                self.lines.push(format!(
+                    "    ... {count} more frames (RACEWATCH_BACKTRACE=full shows all)"
+                ));
+            }
         }
-        self.lines.append(&mut lines);
     }
 
     fn frame(&self, frame: &Frame) -> String {
@@ -148,7 +152,9 @@ impl Report {
         };
         if let Some(file) = &frame.file {
             text += &format!(" at {}", self.workspace.relative(file));
-            text.extend(frame.line.map(|line| format!(":{line}")));
+            if let Some(line) = frame.line {
+                text += &format!(":{line}");
+            }
         }
         inert(&text)
     }
@@ -165,15 +171,15 @@ impl Report {
             _ => inert(&note.text),
         };
         // A snippet for each site, since only a snippet's first site is printed as `path:line`.
-        let marks = note.sites.iter().map(|(site, label)| {
-            vec![Mark {
+        let mut sets = Vec::new();
+        for (site, label) in &note.sites {
+            sets.push(vec![Mark {
                 site,
                 kind: AnnotationKind::Primary,
                 label: label.clone(),
-            }]
-        });
-        let group = Group::with_title(level.secondary_title(text));
-        self.diagnostic(group, &marks.collect::<Vec<_>>());
+            }]);
+        }
+        self.diagnostic(Group::with_title(level.secondary_title(text)), &sets);
     }
 
     fn footer(&mut self, finding: &Finding) {
@@ -211,9 +217,9 @@ impl Report {
             match self.snippet(marks) {
                 Some(snippet) => group = group.element(snippet),
                 None => {
-                    bare.extend(marks.iter().map(|mark| {
-                        format!("  --> {}: {}", self.cite(mark.site), inert(&mark.label))
-                    }))
+                    for Mark { site, label, .. } in marks {
+                        bare.push(format!("  --> {}: {}", self.cite(site), inert(label)));
+                    }
                 }
             }
         }
@@ -237,10 +243,12 @@ impl Report {
         if source.is_newer && !self.newer_files.contains(&path) {
             self.newer_files.push(path.clone());
         }
-        let annotations = (marks.iter().zip(excerpt.spans))
-            .map(|(mark, span)| mark.kind.span(span).label(inert(&mark.label)));
-        let snippet = Snippet::source(excerpt.text).line_start(excerpt.first_line);
-        Some(snippet.path(path).annotations(annotations))
+        let mut snippet = Snippet::source(excerpt.text).line_start(excerpt.first_line);
+        for (index, mark) in marks.iter().enumerate() {
+            let span = mark.kind.span(excerpt.spans[index].clone());
+            snippet = snippet.annotation(span.label(inert(&mark.label)));
+        }
+        Some(snippet.path(path))
     }
 
     fn cite(&self, site: Site) -> String {

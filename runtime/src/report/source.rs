@@ -23,6 +23,7 @@ pub(super) struct Excerpt {
 }
 
 /// A line of the file at `path`, and below it carets under the expression at `column`.
+#[inline]
 pub(crate) fn marked_line(path: &Path, line: u32, column: u32) -> Option<[String; 2]> {
     let Excerpt { text, spans, .. } = Source::read(path)?.excerpt(&[(line, column)])?;
     let (before, marked) = (text[..spans[0].start].trim_start(), &text[spans[0].clone()]);

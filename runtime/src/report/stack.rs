@@ -45,24 +45,27 @@ impl Detail {
 
 /// The frames of a stack, innermost first.
 pub(super) fn frames(stack: &[usize], detail: Detail) -> Vec<Frame> {
-    match detail {
-        Detail::Off => Vec::new(),
-        Detail::Full => resolve(stack).collect(),
-        Detail::Trimmed => {
-            let binary = binary_crate();
-            resolve(stack)
-                .take_while(|frame| !frame.is_outermost())
-                .filter(|frame| !frame.is_plumbing(&binary))
-                .collect()
-        }
+    let (mut frames, binary) = (Vec::new(), binary_crate());
+    if detail != Detail::Off {
+        resolve(stack, &mut |frame| {
+            let is_last = detail == Detail::Trimmed && frame.is_outermost();
+            if detail == Detail::Full || !(is_last || frame.is_plumbing(&binary)) {
+                frames.push(frame);
+            }
+            !is_last
+        });
     }
+    frames
 }
 
 /// Whether the caller runs under a thread-local's destructor, where a panic aborts. Slow.
 pub(crate) fn is_in_thread_local_destructor() -> bool {
-    resolve(&capture())
-        .find(Frame::is_outermost)
-        .is_some_and(|frame| frame.runs_destructors())
+    let mut is_inside = false;
+    resolve(&capture(), &mut |frame| {
+        is_inside = frame.runs_destructors();
+        !frame.is_outermost()
+    });
+    is_inside
 }
 
 pub(super) fn capture() -> Vec<usize> {
@@ -74,10 +77,10 @@ pub(super) fn capture() -> Vec<usize> {
     stack
 }
 
-/// Lazy, since the outer frames are the dear ones: they load the debug info of libtest and libc.
-fn resolve(stack: &[usize]) -> impl Iterator<Item = Frame> {
-    let addresses = stack.iter().filter(|&&address| address != 0);
-    addresses.flat_map(|&address| {
+/// Shows `visit` each frame until it returns false. The outer frames are the dear ones: they load
+/// the debug info of libtest and libc.
+fn resolve(stack: &[usize], visit: &mut dyn FnMut(Frame) -> bool) {
+    for &address in stack.iter().filter(|&&address| address != 0) {
         let mut frames = Vec::new();
         backtrace::resolve(address as *mut c_void, |symbol| {
             frames.push(Frame {
@@ -93,8 +96,12 @@ fn resolve(stack: &[usize]) -> impl Iterator<Item = Frame> {
                 ..Frame::default()
             });
         }
-        frames
-    })
+        for frame in frames {
+            if !visit(frame) {
+                return;
+            }
+        }
+    }
 }
 
 /// The running binary's crate name. `tests/loom.rs` makes a crate of the user's named `loom`.

@@ -15,5 +15,11 @@ pub fn inert(text: &str) -> String {
 
 /// As [`inert`], for text whose line breaks are meant. Later lines are indented.
 pub(super) fn inert_lines(text: &str) -> String {
-    text.lines().map(inert).collect::<Vec<_>>().join("\n  ")
+    let mut lines = text.lines();
+    let mut out = inert(lines.next().unwrap_or_default());
+    for line in lines {
+        out += "\n  ";
+        out += &inert(line);
+    }
+    out
 }

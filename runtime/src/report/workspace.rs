@@ -16,8 +16,8 @@ impl Workspace {
             env::current_dir().ok(),
             env::current_exe().ok(),
         ];
-        let mut folders = starts.iter().flatten().flat_map(|start| start.ancestors());
-        let root = folders.find(|folder| folder.join("Cargo.lock").is_file());
+        let is_root = |folder: &&Path| folder.join("Cargo.lock").is_file();
+        let root = (starts.iter()).find_map(|start| start.as_ref()?.ancestors().find(is_root));
         let root = root.or(starts[1].as_deref()).unwrap_or(Path::new("."));
         Self { root: root.into() }
     }

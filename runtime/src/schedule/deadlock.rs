@@ -10,7 +10,6 @@ use crate::report::{Finding, Kind, Note};
 use crate::shadow::Word;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
-use std::collections::VecDeque;
 use std::sync::Arc;
 
 /// Locks can be shared between tests, so the table is the process's.
@@ -110,21 +109,23 @@ fn cycle_through_last(blocked: &[Blocked]) -> Option<Vec<(usize, Reason)>> {
         return None;
     }
     let mut came_from: Vec<Option<(usize, Reason)>> = vec![None; blocked.len()];
-    let mut queue = VecDeque::from([last]);
+    let (mut reached, mut next) = (vec![last], 0);
     while came_from[last].is_none() {
-        let from = queue.pop_front()?;
-        for (to, way) in came_from
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, way)| way.is_none())
-        {
-            *way = blocked[from].waits_for(&blocked[to]).map(|why| (from, why));
-            queue.extend(way.map(|_| to));
+        let from = *reached.get(next)?;
+        for to in 0..blocked.len() {
+            if came_from[to].is_none()
+                && let Some(why) = blocked[from].waits_for(&blocked[to])
+            {
+                came_from[to] = Some((from, why));
+                reached.push(to);
+            }
         }
+        next += 1;
     }
-    let earlier = |&(from, _): &(usize, Reason)| came_from[from].filter(|_| from != last);
-    let mut cycle: Vec<_> = std::iter::successors(came_from[last], earlier).collect();
-    cycle.reverse();
+    let mut cycle = vec![came_from[last]?];
+    while cycle[0].0 != last {
+        cycle.insert(0, came_from[cycle[0].0]?);
+    }
     Some(cycle)
 }
 
@@ -166,19 +167,25 @@ fn describe(blocked: &[Blocked], cycle: &[(usize, Reason)]) -> Finding {
 }
 
 /// The finding for a schedule in which these threads wait, and no other is left.
-pub(super) fn all_waiting(mut waiting: Vec<(Target, Word)>) -> Finding {
+pub(super) fn all_waiting(waiting: &[(Target, Word)]) -> Finding {
     let headline = "deadlock: every thread is waiting, and none is left to wake another";
     let mut finding = Finding::new(Kind::Deadlock, headline);
     // Waits for a lock or a join only follow from the others.
-    waiting.sort_by_key(|(target, _)| (target.has_owner(), target.is_join()));
-    let place = |(target, mark): &(Target, Word)| mark.place(target.action());
-    finding.places = waiting.iter().map(place).collect();
-    let help = match waiting.first() {
-        Some((Target::Condvar, _)) => {
+    let mut first = None;
+    for rank in 0..=2 {
+        for (target, mark) in waiting {
+            if usize::from(target.has_owner()) + usize::from(target.is_join()) == rank {
+                first.get_or_insert(target);
+                finding.places.push(mark.place(target.action()));
+            }
+        }
+    }
+    let help = match first {
+        Some(Target::Condvar) => {
             "a notification is lost if it comes before the wait: change the condition under the \
              mutex, and check it under the same guard that waits"
         }
-        Some((Target::Lock { .. }, _)) => "look for a guard that was forgotten or is never dropped",
+        Some(Target::Lock { .. }) => "look for a guard that was forgotten or is never dropped",
         _ => "look for a wake-up that is missing, or that can come before its wait",
     };
     finding.notes.push(Note::help(help));

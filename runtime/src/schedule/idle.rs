@@ -72,14 +72,15 @@ impl Idleness {
             table.time.jump_to_next();
             return pass_on(table);
         }
-        let waiting = table.members.iter().filter_map(|it| match it.status {
-            Status::Blocked(wait, mark) => Some((wait.target, mark?)),
-            _ => None,
-        });
-        let waiting = waiting.collect();
+        let mut waiting = Vec::new();
+        for member in &table.members {
+            if let Status::Blocked(wait, Some(mark)) = member.status {
+                waiting.push((wait.target, mark));
+            }
+        }
         let execution = table.members[0].thread.execution.clone();
         drop(table);
-        let mut finding = deadlock::all_waiting(waiting);
+        let mut finding = deadlock::all_waiting(&waiting);
         if standing == Standing::Doubtful {
             finding.notes.push(Note::fact(format!(
                 "threads outside the schedule, which may be unrelated, had {:?} to wake one; to be \
@@ -139,8 +140,8 @@ impl Table {
         };
         match target {
             Target::Lock { id, .. } | Target::Once(id) => {
-                let held = self.members.iter().flat_map(|it| &it.held);
-                !held.chain(&self.abandoned).any(|it: &Held| it.lock == id)
+                let has_it = |held: &[Held]| held.iter().any(|it| it.lock == id);
+                !has_it(&self.abandoned) && !self.members.iter().any(|it| has_it(&it.held))
             }
             Target::Thread(id) => !self.members.iter().any(|it| it.thread.identity.id == id),
             _ => false,

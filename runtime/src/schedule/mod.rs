@@ -5,10 +5,11 @@
 //! | A run, and what it learns | `explorer`, `planner`, `plan`, `atlas`, `conflicts`, `quota` |
 //! | One execution's turns | `turns`, `table`, `member`, `gate`, `time`, `closing`, `trail` |
 //! | Who goes next | `chooser`, `strategy`, `windows`, `streak`, `pass` |
-//! | What is out of sight | `watchdog`, `idle`, `strangers`, `probe` |
+//! | What is out of sight | `watchdog`, `bystander`, `idle`, `strangers`, `probe` |
 
 mod atlas;
 mod block;
+mod bystander;
 mod chooser;
 mod closing;
 mod conflicts;
@@ -36,6 +37,7 @@ mod watchdog;
 mod windows;
 
 pub(crate) use block::{Interrupted, Target, Wait, Waiters, Woken};
+pub(crate) use bystander::{Bystander, Pause};
 pub(crate) use effect::Stage;
 pub use effect::{effect, info};
 pub(crate) use explorer::{Explorer, Limits};

@@ -4,13 +4,11 @@
 use super::closing::CLOSING_TIME;
 use super::idle::Idleness;
 use super::member::Status;
-use super::strangers::Acquaintance;
 use super::table::Table;
 use super::turns::{Turns, pass_on};
-use parking_lot::MutexGuard;
-use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError};
-use std::sync::{Mutex, Weak};
+use super::{Bystander, Pause};
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
 /// Each pair holds the figure for the start, and that for a site after which threads have often
@@ -28,7 +26,7 @@ const ASLEEP_AT_FIRST: Duration = Duration::from_millis(300);
 /// Watches one execution after another, until it is dropped.
 pub(super) struct Watchdog {
     watched: Arc<Mutex<Weak<Turns>>>,
-    _alive: mpsc::Sender<()>,
+    _thread: Bystander,
 }
 
 /// A stretch in which nothing has happened.
@@ -46,28 +44,24 @@ struct Silence {
 impl Watchdog {
     pub fn start() -> Self {
         let watched = Arc::<Mutex<Weak<Turns>>>::default();
-        let (alive, dropped) = mpsc::channel();
         let shown = watched.clone();
-        let watch = move || {
-            let _bystander = Acquaintance::bystander();
+        let watch = move |pause: Pause<'_>| {
             let (mut silence, mut tick) = (None, TICK[0]);
-            while dropped.recv_timeout(tick) == Err(RecvTimeoutError::Timeout) {
-                let turns = shown.lock().unwrap().upgrade();
+            while pause(tick) {
+                let turns = shown.lock().upgrade();
                 if let Some(turns) = turns {
                     look(&turns, &mut silence, &mut tick);
                 }
             }
         };
-        let builder = std::thread::Builder::new().name("racewatch watchdog".into());
-        builder.spawn(watch).expect("a thread could not be started");
         Self {
             watched,
-            _alive: alive,
+            _thread: Bystander::start("racewatch watchdog", Box::new(watch)),
         }
     }
 
     pub fn watch(&self, turns: &Arc<Turns>) {
-        *self.watched.lock().unwrap() = Arc::downgrade(turns);
+        *self.watched.lock() = Arc::downgrade(turns);
     }
 }
 

@@ -44,6 +44,7 @@ impl Barrier {
     }
 
     /// Blocks until enough threads have arrived.
+    #[inline]
     #[track_caller]
     pub fn wait(&self) -> BarrierWaitResult {
         let wait = Wait::forever(Target::Barrier, Location::caller());

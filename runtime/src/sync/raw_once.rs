@@ -70,6 +70,7 @@ impl RawOnce {
     }
 
     /// One that was complete from its creation, which orders nothing.
+    #[inline]
     pub fn completed() -> Self {
         let once = Self::new();
         once.complete.get_or_init(Box::default);

@@ -37,11 +37,13 @@ struct Use {
 struct Latest(SmallVec<[Use; 1]>);
 
 impl Latest {
+    #[inline]
     fn add(&mut self, new: Use) {
         self.0.retain(|old| !new.path.contains(old.path));
         self.0.push(new);
     }
 
+    #[inline]
     fn of(&self, path: Path) -> Option<Use> {
         let overlaps = |it: &&Use| it.path.overlap(path).is_some();
         self.0.iter().rfind(overlaps).copied()
@@ -50,6 +52,7 @@ impl Latest {
 
 impl Variable {
     /// The read and the other thread's write between which `new` loses an update, and of what.
+    #[inline]
     fn lost_by(&self, new: Use) -> Option<(Use, Use, Path)> {
         let looks = self.looks.get(&new.thread)?;
         let mut others = self.writes.0.iter().filter(|it| it.thread != new.thread);
@@ -64,6 +67,7 @@ impl Variable {
 }
 
 impl Watcher for LostUpdates {
+    #[inline]
     fn observe(&self, thread: &mut Current, event: Event<'_>) -> Option<Finding> {
         let Event::Access(address, access, [before, after]) = event else {
             return None;
@@ -106,6 +110,7 @@ impl Watcher for LostUpdates {
     }
 }
 
+#[inline]
 fn describe(
     thread: &mut Current,
     access: Access<'_>,

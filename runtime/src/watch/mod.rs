@@ -1,4 +1,6 @@
 //! The optional checks, and mutation: what watches an execution's accesses and locks.
+//!
+//! The checks' functions are all `#[inline]`, so that only a crate that asks for one compiles it.
 
 mod lock_order;
 mod lost_updates;
@@ -10,14 +12,15 @@ pub use parts::Parts;
 use crate::execution::Watcher;
 use std::sync::Arc;
 
-/// The watchers of the checks that are asked for. They serve one execution.
-pub(crate) fn watchers(lock_order: bool, lost_updates: bool) -> Vec<Arc<dyn Watcher>> {
-    let mut watchers: Vec<Arc<dyn Watcher>> = Vec::new();
-    if lock_order {
-        watchers.push(Arc::new(lock_order::LockOrder::default()));
-    }
-    if lost_updates {
-        watchers.push(Arc::new(lost_updates::LostUpdates::default()));
-    }
-    watchers
+/// Makes the watcher of one execution.
+pub(crate) type Check = fn() -> Arc<dyn Watcher>;
+
+#[inline]
+pub(crate) fn lock_order() -> Arc<dyn Watcher> {
+    Arc::new(lock_order::LockOrder::default())
+}
+
+#[inline]
+pub(crate) fn lost_updates() -> Arc<dyn Watcher> {
+    Arc::new(lost_updates::LostUpdates::default())
 }

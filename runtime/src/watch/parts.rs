@@ -46,12 +46,14 @@ impl Parts {
 pub(super) struct Path(pub &'static str);
 
 impl Path {
+    #[inline]
     pub fn contains(self, other: Self) -> bool {
         let rest = other.0.strip_prefix(self.0);
         rest.is_some_and(|rest| rest.is_empty() || rest.starts_with('.'))
     }
 
     /// What the two have in common, if anything.
+    #[inline]
     pub fn overlap(self, other: Self) -> Option<Self> {
         match self.contains(other) {
             true => Some(other),
@@ -74,6 +76,7 @@ impl Part {
         is_assigned: false,
     };
 
+    #[inline]
     pub fn at(site: Site) -> Self {
         if !FRESH.read().is_empty() {
             let mut index = INDEX.write();

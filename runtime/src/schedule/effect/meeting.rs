@@ -35,6 +35,7 @@ pub(super) struct Part {
 
 impl Part {
     /// The parts of the effect's thread and of the info's.
+    #[inline]
     pub fn pair(effect: Arc<Thread>, info: Arc<Thread>) -> [Self; 2] {
         let progress = Arc::<Spin<Progress>>::default();
         [(Side::Effect, info), (Side::Info, effect)].map(|(side, other)| Self {
@@ -53,6 +54,7 @@ impl Part {
     }
 
     /// Holds the thread until the other side's closure has ended.
+    #[inline]
     pub fn await_other(&self, thread: &mut Current, site: Site) {
         let other = 1 - self.side as usize;
         for _ in 0..HOLDS {
@@ -67,6 +69,7 @@ impl Part {
     }
 
     /// Lets the info's closure run, and waits for that.
+    #[inline]
     pub fn finish_effect(&self, site: Site) {
         self.end_closure();
         self.await_other(&mut Current::get(), site);

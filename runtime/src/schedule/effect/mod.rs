@@ -2,6 +2,8 @@
 //!
 //! An `effect` and an `info` of one name meet in four phases: the info is held, the effect's
 //! closure runs, the info's closure runs, and both go on. No phase touches a clock.
+//!
+//! What only they call is `#[inline]`, so that only a crate that uses them compiles it.
 
 mod meeting;
 mod stage;

@@ -39,6 +39,7 @@ impl States {
     }
 
     /// Says whether it is new.
+    #[inline]
     fn insert(&mut self, state: &String) -> bool {
         let Err(index) = self.0.binary_search(state) else {
             return false;
@@ -79,6 +80,7 @@ struct State {
 pub(crate) struct Stage(Spin<State>);
 
 impl State {
+    #[inline]
     fn topic(&mut self, name: &str) -> &mut Topic {
         let index = self.topics.partition_point(|it| *it.name < *name);
         if self.topics.get(index).is_none_or(|it| it.name != name) {
@@ -95,6 +97,7 @@ impl State {
     }
 
     /// Pairs a waiting effect with a waiting info whose state is still untried, if there are both.
+    #[inline]
     fn introduce(&mut self, name: &str) {
         let Topic { tried, callers, .. } = self.topic(name);
         let find = |is_wanted: &dyn Fn(&Option<String>) -> bool| {
@@ -124,6 +127,7 @@ impl State {
 
 impl Stage {
     /// Waits for an info with an untried state.
+    #[inline]
     pub(super) fn effect(&self, thread: &mut Current, name: &str, site: Site) -> Option<Part> {
         let part = self.call(thread, name, None, site, PATIENCE);
         if part.is_none() {
@@ -137,6 +141,7 @@ impl Stage {
     }
 
     /// Waits for the effect, and then for its closure, unless `state` has been tried.
+    #[inline]
     pub(super) fn info(
         &self,
         thread: &mut Current,
@@ -175,6 +180,7 @@ impl Stage {
     }
 
     /// Waits for the other side. An effect's `patience` starts afresh with each state that is shown.
+    #[inline]
     fn call(
         &self,
         thread: &mut Current,

@@ -9,6 +9,7 @@ use std::path::Path;
 use std::sync::{Arc as StdArc, Weak as StdWeak};
 
 /// The counts that are listed for `address`; new ones, if there are none.
+#[inline]
 fn counts_at(address: usize) -> Shared {
     let counts = counts::by_address(address)
         .entry(address)

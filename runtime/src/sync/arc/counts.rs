@@ -66,6 +66,7 @@ pub(super) fn by_address(address: usize) -> MutexGuard<'static, FxHashMap<usize,
 }
 
 /// Makes `counts` findable from `address`.
+#[inline]
 pub(super) fn list(address: usize, counts: &Shared) {
     let was_listed = {
         let counts = counts.lock();

@@ -20,11 +20,13 @@ pub(super) struct Nesting {
 }
 
 impl Nesting {
+    #[inline]
     fn hold_on(&self, lock: u64) -> Option<Held> {
         let index = self.held.binary_search_by_key(&lock, |it| it.lock).ok()?;
         Some(self.held[index])
     }
 
+    #[inline]
     fn excludes(&self, other: &Self) -> bool {
         let clashes = |ours: &Held| {
             let theirs = other.hold_on(ours.lock);
@@ -34,6 +36,7 @@ impl Nesting {
     }
 
     /// All that decides which cycles it can be in.
+    #[inline]
     fn key(&self) -> Vec<u64> {
         let holds = self.held.iter().chain([&self.wanted]);
         let numbers = holds.flat_map(|it| [it.lock, it.mode as u64]);
@@ -59,6 +62,7 @@ pub(super) struct Graph {
 
 impl Graph {
     /// Returns a cycle that the nesting closes.
+    #[inline]
     pub fn add(&mut self, nesting: Nesting) -> Option<Cycle<'_>> {
         if !self.known.insert(nesting.key()) {
             return None;
@@ -70,17 +74,20 @@ impl Graph {
     }
 
     /// Notes that `lock` has a writer, and says whether that is news.
+    #[inline]
     pub fn add_writer(&mut self, lock: u64) -> bool {
         self.written.insert(lock)
     }
 
     /// Any cycle in which `lock` is wanted.
+    #[inline]
     pub fn cycle_through(&self, lock: u64) -> Option<Cycle<'_>> {
         let mut nestings = self.nestings.get(&lock)?.iter();
         nestings.find_map(|nesting| self.cycle_from(nesting))
     }
 
     /// Raises the held locks above the wanted one, and says whether that was possible.
+    #[inline]
     fn rank(&mut self, new: &Nesting) -> bool {
         let Self {
             ranks, nestings, ..
@@ -110,12 +117,14 @@ impl Graph {
         }
     }
 
+    #[inline]
     fn blocks(&self, hold: Held, waiter: &Nesting) -> bool {
         hold.mode.excludes(waiter.wanted.mode)
             || (!waiter.barges && self.written.contains(&hold.lock))
     }
 
     /// A shortest cycle through `start`, found by following who could wait for whom.
+    #[inline]
     fn cycle_from<'a>(&'a self, start: &'a Nesting) -> Option<Cycle<'a>> {
         if !self.has_cycle {
             return None;

@@ -11,6 +11,7 @@ use parking_lot::Mutex;
 pub(super) struct LockOrder(Mutex<Graph>);
 
 impl Watcher for LockOrder {
+    #[inline]
     fn observe(&self, thread: &mut Current, event: Event<'_>) -> Option<Finding> {
         let Event::Awaited { barges } = event else {
             return None;
@@ -41,6 +42,7 @@ impl Watcher for LockOrder {
     }
 }
 
+#[inline]
 fn second_read(thread: &mut Current, first: Held, second: Held) -> Finding {
     let headline = "a thread read-locks an `RwLock` that it already holds";
     let mut finding = Finding::new(Kind::LockOrder, headline);
@@ -54,6 +56,7 @@ fn second_read(thread: &mut Current, first: Held, second: Held) -> Finding {
 }
 
 /// `writer` is the write lock that has just made a cycle of readers dangerous, if one has.
+#[inline]
 fn inversion(cycle: &Cycle<'_>, writer: Option<Site>) -> Finding {
     let count = cycle.len();
     let headline = format!("{count} locks are taken in orders that could deadlock");

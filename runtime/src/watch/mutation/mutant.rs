@@ -81,6 +81,7 @@ impl Position {
     }
 
     /// The source line, from the workspace at `root`, and a line of carets to go under it.
+    #[inline]
     pub fn marked_line(&self, root: &Path) -> Option<[String; 2]> {
         crate::report::marked_line(&root.join(&self.file), self.line, self.column?)
     }

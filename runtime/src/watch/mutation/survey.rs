@@ -120,26 +120,23 @@ impl Survey {
 
     fn access(&self, thread: &mut Current, at: usize, access: Access<'_>, versions: [u64; 2]) {
         let (state, id) = (&mut *self.state.lock(), thread.identity.id);
-        let locks = thread.held().iter().filter(|held| !held.silent);
-        let holds = locks.map(|&held| Hold {
-            held,
-            is_nested: state.nested.contains(&(id, held.lock)),
-        });
-        let mut new = Use {
-            thread: id,
-            site: access.site,
-            holds: holds.collect(),
-        };
         let covers = match access.kind.is_atomic() {
             true => Fact::CoversAtomic,
             false => Fact::CoversPlain,
         };
-        for hold in &new.holds {
-            self.journal.add_for(hold, covers, None);
-        }
-        if new.holds.len() > 2 * CITED_LOCKS {
-            let end = new.holds.len() - CITED_LOCKS;
-            new.holds.drain(CITED_LOCKS..end);
+        let mut new = Use {
+            thread: id,
+            site: access.site,
+            holds: SmallVec::new(),
+        };
+        for &held in thread.held().iter().filter(|held| !held.silent) {
+            let is_nested = state.nested.contains(&(id, held.lock));
+            let hold = Hold { held, is_nested };
+            self.journal.add_for(&hold, covers, None);
+            if new.holds.len() == 2 * CITED_LOCKS {
+                new.holds.remove(CITED_LOCKS);
+            }
+            new.holds.push(hold);
         }
         let variable = state.variables.entry(at).or_default();
         if variable.version != versions[0] {
@@ -149,18 +146,22 @@ impl Survey {
         let write = variable.write.as_ref().filter(|it| it.thread != id);
         let read = variable.read.as_ref().filter(|it| it.thread != id);
         if !access.kind.is_atomic() {
-            for old in write
-                .into_iter()
-                .chain(read.filter(|_| access.kind.writes()))
-            {
+            let compare = |old: &Use| {
                 self.compare(old, &new);
                 self.compare(&new, old);
+            };
+            if let Some(write) = write {
+                compare(write);
+            }
+            if let Some(read) = read
+                && access.kind.writes()
+            {
+                compare(read);
             }
         } else if let Some(store) = write.filter(|_| access.reads) {
-            for site in [store.site, new.site] {
-                self.journal
-                    .add(Operator::Relax, site, Fact::Communicates, None);
-            }
+            let add = |site| (self.journal).add(Operator::Relax, site, Fact::Communicates, None);
+            add(store.site);
+            add(new.site);
         }
         match access.kind.writes() {
             true => variable.write = Some(new),
