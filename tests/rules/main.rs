@@ -11,4 +11,5 @@ mod keep_going;
 mod locks;
 mod mirrors;
 mod shortcuts;
+mod sweeps;
 mod threads;

@@ -1,6 +1,6 @@
 //! The shortcuts that only threads which really run at the same time can get wrong.
 //!
-//! `overflow_after` also makes threads turn their bias on at every chance, in an optimised build.
+//! `overflow_after` also makes threads take a bias or a lease at every chance, in an optimised build.
 
 use crate::twins::{Pace, clean, twins};
 use racewatch::cell::UnsafeCell;
@@ -39,10 +39,10 @@ fn biased_locks_and_counters_lose_nothing() {
     });
 }
 
-/// The owner goes over its cells again and again in new epochs, and a visitor reads one. Had the
-/// owner written over that read, the last write would pass.
+/// The tenant goes over its cells again and again in new epochs, and a visitor reads one. Had the
+/// tenant written over that read, the last write would pass.
 #[test]
-fn a_biased_owner_never_hides_a_visitor() {
+fn a_tenant_never_hides_a_visitor() {
     for round in 0..200 {
         let visits = AtomicUsize::new(0);
         let outcome = biased().run(|| {

@@ -1,40 +1,23 @@
-//! Exclusion without a locked instruction, for objects that one thread keeps to itself.
+//! Exclusion without a locked instruction, for primitives that one thread keeps to itself.
 //!
 //! Every lock word names the slot that used the object last. A thread that keeps finding its own
 //! name turns its *bias* on, and from then on enters such an object by announcing its address with
 //! a plain store. Any other thread takes the lock word as usual. If the slot named there is biased,
-//! it turns that off, and has the kernel run a memory barrier on every processor: then the owner
-//! either is seen inside the object, and is waited for, or will see the word taken.
-//!
-//! That barrier costs microseconds, so a thread whose bias did not last waits longer for the next.
-//! It has one bias for variables and one for primitives, since it often shares only one kind.
+//! it turns that off, and runs the [`barrier`]: then the owner either is seen inside the object,
+//! and is waited for, or will see the word taken.
 
-use super::Current;
+use super::patience::Patience;
 use super::spin::Backoff;
+use super::{Current, barrier};
 use crate::order::Slot;
 use crate::shadow::Word;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU64, compiler_fence};
 
-/// Whether there are biases. Unoptimised, each atomic operation is a call, and a lock takes fewer.
-pub(crate) const HAS_BIASES: bool = !cfg!(debug_assertions);
-
-/// The realms of a bias.
-pub(crate) const VARIABLES: usize = 0;
-pub(super) const PRIMITIVES: usize = 1;
-
 /// The states of a bias that is not on. One that is holds the complement of its [`Word::owner`].
 const NEVER_ON: u64 = 0;
 const OFF: u64 = 1;
 const BEING_REVOKED: u64 = 2;
-
-/// How many uses of its own objects in a row earn a thread its bias: at first, after a bias that
-/// paid for its revocation, and at most.
-const FIRST_PATIENCE: u32 = 1 << 10;
-const LEAST_PATIENCE: u32 = 1 << 6;
-const MOST_PATIENCE: u32 = 1 << 20;
-/// The locked instructions that cost as much as a revocation.
-const BREAK_EVEN: u64 = 1 << 12;
 
 #[repr(align(64))]
 struct Bias {
@@ -43,68 +26,41 @@ struct Bias {
     inside: AtomicU64,
 }
 
-static BIASES: [[Bias; 2]; Word::SLOTS + 1] = [const {
-    [const {
-        Bias {
-            state: AtomicU64::new(NEVER_ON),
-            inside: AtomicU64::new(0),
-        }
-    }; _]
+static BIASES: [Bias; Word::SLOTS + 1] = [const {
+    Bias {
+        state: AtomicU64::new(NEVER_ON),
+        inside: AtomicU64::new(0),
+    }
 }; _];
 
-/// A thread's own side of its biases.
-pub(super) struct Credits([Credit; 2]);
-
-struct Credit {
+/// A thread's own side of its bias.
+pub(super) struct Credit {
     bias: &'static Bias,
     /// The same while it is on, for all that the thread knows.
     on: Option<&'static Bias>,
-    /// Whether it is to be turned on at every chance, for a test.
-    is_eager: bool,
-    patience: u32,
-    /// The uses in a row that have been counted towards `patience`.
-    streak: u32,
+    pub patience: Patience,
     /// The uses since it was turned on.
     saved: u64,
 }
 
-impl Credits {
-    pub fn new(slot: Slot, is_eager: bool) -> Self {
-        Self(BIASES[slot as usize].each_ref().map(|bias| Credit {
-            bias,
-            on: None,
-            is_eager,
-            patience: if is_eager { 1 } else { FIRST_PATIENCE },
-            streak: 0,
-            saved: 0,
-        }))
-    }
-
-    /// Turns the biases off, as their slot is to be left. Says whether the thread is in no object.
-    pub fn give_up(&mut self) -> bool {
-        self.0[VARIABLES].give_up() & self.0[PRIMITIVES].give_up()
-    }
-}
-
 impl Credit {
-    fn give_up(&mut self) -> bool {
+    pub fn new(slot: Slot, is_eager: bool) -> Self {
+        Self {
+            bias: &BIASES[slot as usize],
+            on: None,
+            patience: Patience::new(is_eager),
+            saved: 0,
+        }
+    }
+
+    /// Turns the bias off, as its slot is to be left. Says whether the thread is in no object.
+    pub fn give_up(&mut self) -> bool {
         let state = self.bias.state.load(Relaxed);
         if state > BEING_REVOKED {
             let _ = (self.bias.state).compare_exchange(state, OFF, SeqCst, Relaxed);
         }
         self.on = None;
         self.bias.inside.load(Relaxed) == 0
-    }
-
-    #[inline(always)]
-    fn note_revocation(&mut self) {
-        (self.on, self.streak) = (None, 0);
-        if !self.is_eager {
-            self.patience = match self.saved {
-                ..BREAK_EVEN => (self.patience * 4).min(MOST_PATIENCE),
-                _ => LEAST_PATIENCE,
-            };
-        }
     }
 }
 
@@ -114,27 +70,18 @@ fn address(word: &AtomicU64) -> u64 {
 }
 
 impl Current {
-    /// Whether [`enter_biased`](Self::enter_biased) is worth a try on a variable.
-    #[inline(always)]
-    pub fn is_biased(&mut self) -> bool {
-        HAS_BIASES && self.own().credits.0[VARIABLES].on.is_some()
-    }
-
     /// Whether the thread takes at once the shortcuts that only long runs earn, for a test.
     #[inline(always)]
     pub fn is_eager(&mut self) -> bool {
-        self.own().credits.0[VARIABLES].is_eager
+        self.own().credit.patience.is_eager
     }
 
     /// Enters the object of the lock `word` without taking that, if the thread's bias allows it.
-    /// The thread is inside until it stores 0 to the result, with `Release`. It is in one object of
-    /// a realm at a time.
+    /// The thread is inside until it stores 0 to the result, with `Release`. It is in one object at
+    /// a time.
     #[inline(always)]
-    pub fn enter_biased<const REALM: usize>(
-        &mut self,
-        word: &AtomicU64,
-    ) -> Option<&'static AtomicU64> {
-        let credit = &mut self.own().credits.0[REALM];
+    pub(super) fn enter_biased(&mut self, word: &AtomicU64) -> Option<&'static AtomicU64> {
+        let credit = &mut self.own().credit;
         let bias = credit.on?;
         let exit = &bias.inside;
         exit.store(address(word), Relaxed);
@@ -147,35 +94,30 @@ impl Current {
         }
         exit.store(0, Release);
         if state <= BEING_REVOKED {
-            credit.note_revocation();
+            credit.on = None;
+            credit.patience.note_revocation(credit.saved);
         }
         None
     }
 
-    /// Completes the taking of the lock `word`, which held `bits`. Says whether their owner may
-    /// have been inside meanwhile.
+    /// Completes the taking of the lock `word`, which held `bits`.
     #[inline(always)]
-    pub fn settle_with_owner<const REALM: usize>(&mut self, word: &AtomicU64, bits: u64) -> bool {
+    pub(super) fn settle_with_owner(&mut self, word: &AtomicU64, bits: u64) {
         let own = self.own();
-        let credit = &mut own.credits.0[REALM];
-        if Word::same_owner(bits, own.epoch_bits) {
-            credit.streak += 1;
-            if credit.streak >= credit.patience {
-                self.aside().turn_bias_on(REALM);
-            }
-            return false;
-        } else if bits != 0 {
-            credit.streak = 0;
+        if !Word::same_owner(bits, own.epoch_bits) {
+            own.credit.patience.restart();
+            keep_owner_out(word, bits);
+        } else if own.credit.patience.runs_out() {
+            self.aside().turn_bias_on();
         }
-        keep_owner_out::<REALM>(word, bits)
     }
 
     #[cold]
-    fn turn_bias_on(&mut self, realm: usize) {
+    fn turn_bias_on(&mut self) {
         let sees_every_access = self.sees_every_access();
         let own = self.own();
-        let credit = &mut own.credits.0[realm];
-        credit.streak = 0;
+        let credit = &mut own.credit;
+        credit.patience.restart();
         let is_leaving = own.clock.epoch().time >= own.time_limit;
         let state = credit.bias.state.load(Relaxed);
         if !sees_every_access && !is_leaving && state <= OFF && barrier::is_available() {
@@ -185,28 +127,25 @@ impl Current {
     }
 
     /// Starts afresh in the slot that the thread has just taken.
-    pub(super) fn reset_credits(&mut self) {
+    pub(super) fn reset_credit(&mut self) {
         let is_eager = self.is_eager();
         let own = self.own();
-        own.credits = Credits::new(own.clock.epoch().slot, is_eager);
+        own.credit = Credit::new(own.clock.epoch().slot, is_eager);
     }
 }
 
 /// As [`Current::settle_with_owner`], for a caller that may or may not be the owner.
 #[inline(always)]
-pub(crate) fn keep_owner_out<const REALM: usize>(word: &AtomicU64, bits: u64) -> bool {
-    // A set of readers has no owner; as a slot, it lies past the end.
-    let slot = (Word::owner(bits) >> 1) as usize;
-    let was_on = slot < BIASES.len() && BIASES[slot][REALM].state.load(SeqCst) != NEVER_ON;
-    if was_on {
-        revoke(slot, REALM, word);
+pub(super) fn keep_owner_out(word: &AtomicU64, bits: u64) {
+    let slot = Word::from_bits(bits).slot() as usize % BIASES.len();
+    if BIASES[slot].state.load(SeqCst) != NEVER_ON {
+        revoke(slot, word);
     }
-    was_on
 }
 
 #[inline(never)]
-fn revoke(slot: usize, realm: usize, word: &AtomicU64) {
-    let bias = &BIASES[slot][realm];
+fn revoke(slot: usize, word: &AtomicU64) {
+    let bias = &BIASES[slot];
     let state = bias.state.load(SeqCst);
     let is_own = || Current::known().is_some_and(|mut it| it.epoch().slot as usize == slot);
     if state != OFF && !is_own() {
@@ -221,51 +160,5 @@ fn revoke(slot: usize, realm: usize, word: &AtomicU64) {
     let mut backoff = Backoff::new();
     while bias.inside.load(Acquire) == address(word) {
         backoff.wait();
-    }
-}
-
-#[cfg(all(target_os = "linux", not(miri)))]
-mod barrier {
-    use std::sync::atomic::AtomicBool;
-    use std::sync::atomic::Ordering::Relaxed;
-
-    static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
-
-    /// Registering takes microseconds while there is one thread, and milliseconds after that.
-    #[used]
-    #[unsafe(link_section = ".init_array")]
-    static REGISTER: extern "C" fn() = register;
-
-    extern "C" fn register() {
-        let command = libc::MEMBARRIER_CMD_REGISTER_PRIVATE_EXPEDITED;
-        IS_REGISTERED.store(membarrier(command), Relaxed);
-    }
-
-    fn membarrier(command: libc::c_int) -> bool {
-        // SAFETY: the call takes no pointer.
-        unsafe { libc::syscall(libc::SYS_membarrier, command, 0, 0) == 0 }
-    }
-
-    pub fn is_available() -> bool {
-        IS_REGISTERED.load(Relaxed)
-    }
-
-    /// Returns when every other thread has passed a full memory barrier.
-    pub fn run() {
-        if !membarrier(libc::MEMBARRIER_CMD_PRIVATE_EXPEDITED) {
-            let error = std::io::Error::last_os_error();
-            crate::execution::stop::quit(&format_args!("racewatch needs `membarrier`: {error}"));
-        }
-    }
-}
-
-#[cfg(not(all(target_os = "linux", not(miri))))]
-mod barrier {
-    pub fn is_available() -> bool {
-        false
-    }
-
-    pub fn run() {
-        unreachable!("no bias is ever on");
     }
 }

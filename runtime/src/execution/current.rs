@@ -1,7 +1,7 @@
 //! The running thread's handle on its own record: the start of every tracked operation.
 
 use super::thread::{Own, attention};
-use super::{Event, Op, Step, Thread, adopt, local, slots};
+use super::{Event, Op, Shortcuts, Step, Thread, adopt, local, slots};
 use crate::order::{Epoch, SyncClock, ThreadClock};
 use crate::report::Site;
 use crate::shadow::Word;
@@ -141,6 +141,12 @@ impl Current {
     pub fn shortcut(&mut self) -> u64 {
         let own = self.own();
         own.epoch_bits | own.fast_mask
+    }
+
+    /// As [`shortcuts`](super::shortcuts), with no look-up of thread-local storage.
+    #[inline(always)]
+    pub fn shortcuts(&mut self) -> &'static Shortcuts {
+        self.own().shortcuts
     }
 
     /// Whether the thread has to see every operation through.

@@ -93,6 +93,7 @@ impl Current {
         }
         holds.hash = holds.hash.wrapping_add(held.hash());
         (holds.buffer[len], holds.len) = (held, len + 1);
+        own.shortcuts.interrupt_sweep();
         if own.watched {
             self.observe(Event::Locked(held));
         }

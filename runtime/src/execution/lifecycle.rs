@@ -1,9 +1,10 @@
 //! A thread's record: how it is made, becomes the running one, and leaves its execution.
 
-use super::bias::Credits;
+use super::bias::Credit;
 use super::context::Contexts;
 use super::current::stamp_block;
 use super::held::Holds;
+use super::lease::Tenancy;
 use super::local::{Shortcut, Shortcuts, install};
 use super::slots::{self, OutOfSlots};
 use super::stack::Extent;
@@ -38,6 +39,7 @@ pub(super) fn create(
     });
     let epoch = slots::claim(&known, &identity)?;
     let watched = !settings.watchers.is_empty() || settings.keeps_steps;
+    let is_eager = settings.ticks_per_slot.is_some();
     let scheduled = settings.scheduler.is_some() && !state.ended && !identity.is_task();
     let reasons = [
         (attention::STOP, state.stopped_at.is_some()),
@@ -54,7 +56,8 @@ pub(super) fn create(
             epoch_bits: Word::epoch_bits_of(epoch),
             fast_mask: 0,
             shortcuts: &NOT_INSTALLED,
-            credits: Credits::new(epoch.slot, settings.ticks_per_slot.is_some()),
+            credit: Credit::new(epoch.slot, is_eager),
+            tenancy: Tenancy::new(is_eager),
             time_limit: 0,
             stamp: identity.id,
             muted: false,
@@ -110,7 +113,8 @@ pub(super) fn start(thread: Arc<Thread>, entry: usize) -> Option<Arc<Thread>> {
 
 /// Takes a thread out of its execution.
 pub(super) fn retire(thread: &Thread, own: &mut Own) {
-    own.credits.give_up();
+    own.credit.give_up();
+    own.tenancy.give_up();
     slots::vacate(&own.clock);
     let mut state = thread.execution.state.lock();
     state.done.join(own.clock.now());

@@ -1,12 +1,12 @@
 //! The runtime's thread-local storage.
 
-use super::{Current, Thread};
-use crate::shadow::Word;
+use super::{Current, SKIPS_LOCKS, Thread};
+use crate::shadow::{Sweep, Word};
 use std::cell::Cell;
 use std::ptr::NonNull;
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
-use std::sync::atomic::{AtomicBool, AtomicU64};
 
 /// The start of every tracked operation. With no destructor, it is always readable.
 struct Local {
@@ -20,19 +20,23 @@ pub(crate) struct Shortcuts {
     /// The epoch bits of the thread's shadow words, with [`Word::UNMATCHED`] if a repeat access
     /// cannot be skipped. Other threads may add that.
     epoch: AtomicU64,
-    /// The set in which the thread last found that epoch, as its bits xor `epoch`; or 0. Only the
-    /// thread touches this.
-    set: AtomicU64,
-    /// Whether a scheduler may want to hear of the thread's steps. Only the thread touches this.
-    is_scheduled: AtomicBool,
+    /// The set in which the thread last found that epoch, as its bits xor `epoch`; or 0.
+    set: Cell<u64>,
+    /// Whether a scheduler may want to hear of the thread's steps.
+    is_scheduled: Cell<bool>,
+    pub sweep: Sweep,
 }
+
+// SAFETY: other threads touch only `epoch`.
+unsafe impl Sync for Shortcuts {}
 
 impl Shortcuts {
     pub(super) const fn none() -> Self {
         Self {
             epoch: AtomicU64::new(Word::UNMATCHED),
-            set: AtomicU64::new(0),
-            is_scheduled: AtomicBool::new(false),
+            set: Cell::new(0),
+            is_scheduled: Cell::new(false),
+            sweep: Sweep::new(),
         }
     }
 
@@ -45,25 +49,44 @@ impl Shortcuts {
     pub(super) fn begin(&self, epoch: u64) {
         self.epoch.store(epoch, Relaxed);
         self.keep_set(0);
+        self.interrupt_sweep();
     }
 
     #[inline(always)]
-    pub fn set(&self) -> u64 {
-        // SAFETY: no other thread touches it. Unoptimised, an atomic load would make calls.
-        unsafe { *(&raw const self.set as *const u64) }
+    pub(super) fn interrupt_sweep(&self) {
+        if SKIPS_LOCKS {
+            self.sweep.interrupt();
+        }
+    }
+
+    /// Whether a history's `reads` are known at a glance to have an access in the thread's `epoch`.
+    #[inline(always)]
+    pub fn has_read(&self, epoch: u64, reads: u64) -> bool {
+        Word::is_in(reads, epoch) || {
+            // Without this the optimiser makes both comparisons every time.
+            #[cfg(not(debug_assertions))]
+            std::sync::atomic::compiler_fence(SeqCst);
+            reads ^ epoch == peek(&self.set)
+        }
     }
 
     #[inline(always)]
     pub fn is_scheduled(&self) -> bool {
-        // SAFETY: as above.
-        unsafe { *(&raw const self.is_scheduled as *const bool) }
+        peek(&self.is_scheduled)
     }
 
     #[inline(always)]
     pub fn keep_set(&self, set: u64) {
-        // SAFETY: as above.
+        // SAFETY: as in `peek`.
         unsafe { *(&raw const self.set as *mut u64) = set }
     }
+}
+
+/// As [`Cell::get`], which makes calls if it is not optimised.
+#[inline(always)]
+fn peek<T: Copy>(cell: &Cell<T>) -> T {
+    // SAFETY: a `Cell` has its value's layout.
+    unsafe { *(cell as *const Cell<T> as *const T) }
 }
 
 thread_local! {
@@ -121,7 +144,8 @@ pub(super) fn install(thread: Option<Arc<Thread>>) -> Option<Arc<Thread>> {
         *shortcut = Shortcut::Installed(&local.shortcuts.epoch);
         drop(shortcut);
         let is_scheduled = thread.scheduler().is_some();
-        local.shortcuts.is_scheduled.store(is_scheduled, Relaxed);
+        local.shortcuts.is_scheduled.set(is_scheduled);
+        local.shortcuts.sweep.forget();
         local.thread.set(Arc::into_raw(thread));
         Current::get().own().shortcuts = &local.shortcuts;
     }

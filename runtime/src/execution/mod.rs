@@ -1,6 +1,7 @@
 //! Executions and their threads: who they are, what they know, and how they stop.
 
 mod adopt;
+mod barrier;
 mod bias;
 mod context;
 mod current;
@@ -10,10 +11,12 @@ mod exit;
 mod explain;
 mod held;
 mod hooks;
+mod lease;
 mod lifecycle;
 mod local;
 mod nudge;
 mod parker;
+mod patience;
 mod race;
 mod root;
 mod slots;
@@ -25,13 +28,14 @@ mod stop;
 mod task;
 mod thread;
 
-pub(crate) use bias::{HAS_BIASES, VARIABLES, keep_owner_out};
+pub(crate) use barrier::SKIPS_LOCKS;
 pub(crate) use context::spend;
 pub(crate) use current::Current;
 pub(crate) use explain::Gap;
 pub use explain::untracked_sync;
 pub(crate) use held::{Held, LockMode};
 pub(crate) use hooks::{Event, Op, Scheduler, Step, Watcher};
+pub(crate) use lease::{Tenant, keep_tenant_out};
 pub(crate) use local::{Shortcuts, shortcuts};
 pub(crate) use parker::Token;
 pub(crate) use race::{Class, Conflict, Conflicts, Label};

@@ -1,7 +1,7 @@
 //! The lock that makes a primitive's state and its clock change as one step.
 
-use super::Current;
-use super::bias::{HAS_BIASES, PRIMITIVES, keep_owner_out};
+use super::bias::keep_owner_out;
+use super::{Current, SKIPS_LOCKS};
 use crate::shadow::Word;
 use std::cell::UnsafeCell;
 use std::mem::transmute;
@@ -66,8 +66,8 @@ impl<T> Spin<T> {
     #[inline(always)]
     pub fn lock(&self) -> SpinGuard<'_, T> {
         let bits = take(&self.word);
-        if HAS_BIASES && bits != Word::NOBODY {
-            keep_owner_out::<PRIMITIVES>(&self.word, bits);
+        if SKIPS_LOCKS && bits != Word::NOBODY {
+            keep_owner_out(&self.word, bits);
         }
         self.guard(&self.word, bits)
     }
@@ -75,12 +75,12 @@ impl<T> Spin<T> {
     /// As [`lock`](Self::lock), for a path that one thread may take again and again.
     #[inline(always)]
     pub fn lock_as(&self, thread: &mut Current) -> SpinGuard<'_, T> {
-        if !HAS_BIASES {
+        if !SKIPS_LOCKS {
             return self.lock();
-        } else if let Some(exit) = thread.enter_biased::<PRIMITIVES>(&self.word) {
+        } else if let Some(exit) = thread.enter_biased(&self.word) {
             return self.guard(exit, 0);
         }
-        thread.settle_with_owner::<PRIMITIVES>(&self.word, take(&self.word));
+        thread.settle_with_owner(&self.word, take(&self.word));
         self.guard(&self.word, thread.epoch_bits())
     }
 

@@ -1,9 +1,10 @@
 //! The runtime's record of one thread.
 
-use super::bias::Credits;
+use super::bias::Credit;
 use super::context::Contexts;
 use super::explain::Links;
 use super::held::Holds;
+use super::lease::Tenancy;
 use super::local::{Shortcut, Shortcuts};
 use super::nudge::Nudges;
 use super::parker::{Parker, Token};
@@ -127,7 +128,8 @@ pub(crate) struct Own {
     pub(super) fast_mask: u64,
     /// Where the fast path looks for the two together.
     pub(super) shortcuts: &'static Shortcuts,
-    pub(super) credits: Credits,
+    pub(super) credit: Credit,
+    pub(super) tenancy: Tenancy,
     /// The time at which the thread moves to another slot.
     pub(super) time_limit: Time,
     /// The last stamp that it gave out.

@@ -14,5 +14,5 @@ pub(crate) use atomic::{AtomicCache, AtomicShadow, Primitive};
 pub(crate) use borrowed::Borrowed;
 pub(crate) use guarded::Guarded;
 pub(crate) use value::Value;
-pub(crate) use variable::{Access, Extension, Heat, Shadow};
+pub(crate) use variable::{Access, Extension, Heat, Shadow, Sweep};
 pub(crate) use word::Word;

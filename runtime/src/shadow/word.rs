@@ -93,6 +93,12 @@ impl Word {
         }
     }
 
+    /// The greatest word of its epoch.
+    #[inline(always)]
+    pub const fn last_of_epoch(self) -> Self {
+        Self(self.0 | ((1 << TIME_SHIFT) - 1))
+    }
+
     #[inline(always)]
     pub const fn context(self) -> u32 {
         (self.0 & ((1 << TIME_SHIFT) - 1)) as u32

@@ -2,7 +2,7 @@
 
 use super::{Access, Shadow};
 use crate::execution::{
-    Backoff, Conflict, Conflicts, Current, Event, HAS_BIASES, VARIABLES, keep_owner_out,
+    Backoff, Conflict, Conflicts, Current, Event, SKIPS_LOCKS, Tenant, keep_tenant_out,
 };
 use crate::order::AccessKind::{self, Read, Write};
 use crate::shadow::Word;
@@ -58,13 +58,23 @@ impl History<'_> {
 }
 
 impl Shadow {
+    /// Takes the lock if it still holds `bits`, for a thread that may be the tenant `own`.
     #[inline(always)]
-    fn try_take(&self, bits: u64, mark: u64) -> bool {
-        !Word::same_owner(bits, Word::BUSY)
-            && matches!(
+    fn try_take(&self, bits: u64, own: Option<&Tenant>) -> bool {
+        let mark = busy();
+        if Word::same_owner(bits, Word::BUSY)
+            || matches!(
                 self.reads.compare_exchange(bits, mark, SeqCst, Relaxed),
-                Ok(_bits)
+                Err(_bits)
             )
+        {
+            return false;
+        } else if !SKIPS_LOCKS || bits >= Word::NOBODY {
+            // A tenant changes only a history that ends in one access.
+            return true;
+        }
+        keep_tenant_out(self.address(), Word::from_bits(bits), own);
+        self.reads.load(Relaxed) == mark
     }
 
     /// The lock has been taken, and held `bits`.
@@ -81,15 +91,12 @@ impl Shadow {
 
     #[inline(never)]
     pub(super) fn lock(&self) -> History<'_> {
-        let (mark, mut backoff) = (busy(), Backoff::new());
+        let own = Current::known().and_then(|mut thread| thread.tenant());
+        let mut backoff = Backoff::new();
         loop {
             let bits = self.reads.load(Relaxed);
-            if self.try_take(bits, mark) {
-                // An owner who was inside has written over the mark.
-                keep_owner_out::<VARIABLES>(&self.reads, bits);
-                if self.reads.load(Relaxed) == mark {
-                    return self.locked(bits);
-                }
+            if self.try_take(bits, own) {
+                return self.locked(bits);
             }
             backoff.wait();
         }
@@ -98,7 +105,7 @@ impl Shadow {
     /// Records the access `word` unless it races, and says whether it did record it.
     #[inline(always)]
     pub fn admit(&self, thread: &mut Current, kind: AccessKind, word: Word) -> bool {
-        let (mark, bits) = (busy(), self.reads.load(Relaxed));
+        let bits = self.reads.load(Relaxed);
         // SAFETY: these are the bits of an `Accesses`, or no pointer.
         if let Some(set) = unsafe { Set::from_bits(bits) }
             && !(kind.writes() || thread.sees_every_access())
@@ -106,17 +113,16 @@ impl Shadow {
         {
             return true;
         }
-        let is_taken = self.try_take(bits, mark)
-            && (!HAS_BIASES
-                || !thread.settle_with_owner::<VARIABLES>(&self.reads, bits)
-                || self.reads.load(Relaxed) == mark);
-        if !is_taken {
+        if !self.try_take(bits, thread.tenant()) {
             return self.admit_contended(&mut thread.aside(), kind, word);
         }
         // One access happens after all that went before it, unless it was recorded despite a race.
         let is_one = bits < Word::NOBODY && !thread.sees_every_access();
         if is_one && thread.covers(Word::from_bits(bits)) {
             self.overwrite(kind.writes(), word);
+            if SKIPS_LOCKS {
+                thread.note_locking(self.address(), Word::from_bits(bits));
+            }
             return true;
         }
         self.locked(bits).admit(thread, kind, word)

@@ -3,14 +3,16 @@
 mod extension;
 mod heat;
 mod history;
+mod sweep;
 
 pub(crate) use extension::Extension;
 pub(crate) use heat::Heat;
+pub(crate) use sweep::Sweep;
 
 use super::Word;
 use super::set::Set;
 use super::word::POINTER;
-use crate::execution::{Current, HAS_BIASES, Label, Op, Shortcuts, VARIABLES, shortcuts};
+use crate::execution::{Current, Label, Op, SKIPS_LOCKS, Shortcuts, shortcuts};
 use crate::order::AccessKind::{self, Read, Write};
 use crate::report::Site;
 use std::hint::cold_path;
@@ -43,8 +45,8 @@ impl<'a> Access<'a> {
 /// A variable's history, in 16 bytes.
 ///
 /// A repeat of an access in the same epoch adds nothing, and costs a load and a comparison. Any
-/// other takes `reads` as a lock, which is its one locked instruction; or none, with the thread's
-/// bias, if its own access was the last.
+/// other takes `reads` as a lock, which is its one locked instruction; or none, if the thread has
+/// leased the page.
 #[derive(Default)]
 pub(crate) struct Shadow {
     /// A [`Word`]; or, for good, [`POINTER`] with a `Box<Box<dyn Extension>>`.
@@ -86,9 +88,12 @@ impl Shadow {
             return Word::is_in(self.write.load(Relaxed), epoch);
         }
         let reads = self.reads.load(Acquire);
-        if Word::is_in(reads, epoch) || reads ^ epoch == shortcuts.set() {
-            return true;
-        }
+        shortcuts.has_read(epoch, reads) || self.is_reader(shortcuts, epoch, reads)
+    }
+
+    /// Whether `reads` are a set with a read in `epoch`.
+    #[inline(always)]
+    fn is_reader(&self, shortcuts: &Shortcuts, epoch: u64, reads: u64) -> bool {
         // SAFETY: these are the bits of an `Accesses`, or no pointer.
         let Some(set) = (unsafe { Set::from_bits(reads) }) else {
             return false;
@@ -105,18 +110,29 @@ impl Shadow {
     /// Checks a plain read and records it. On a race it unwinds, unless the thread must go on.
     #[inline(always)]
     pub fn read(&self, site: Site, label: &Label) {
-        if !self.is_repeat(Read) {
+        let shortcuts = shortcuts();
+        let (epoch, reads) = (shortcuts.epoch(), self.reads.load(Acquire));
+        if !shortcuts.has_read(epoch, reads) {
             cold_path();
-            self.access_slow::<false>(site, label, Current::known());
+            if !(SKIPS_LOCKS && self.sweep(&shortcuts.sweep, epoch, false, site, reads)) {
+                cold_path();
+                self.access_slow::<false>(site, label, Current::known());
+            }
         }
     }
 
     /// As [`read`](Self::read), for a write.
     #[inline(always)]
     pub fn write(&self, site: Site, label: &Label) {
-        if !self.is_repeat(Write) {
+        let shortcuts = shortcuts();
+        let epoch = shortcuts.epoch();
+        if !Word::is_in(self.write.load(Relaxed), epoch) {
             cold_path();
-            self.access_slow::<true>(site, label, Current::known());
+            let sweep = &shortcuts.sweep;
+            if !(SKIPS_LOCKS && self.sweep(sweep, epoch, true, site, self.reads.load(Acquire))) {
+                cold_path();
+                self.access_slow::<true>(site, label, Current::known());
+            }
         }
     }
 
@@ -124,15 +140,18 @@ impl Shadow {
     /// only in a test's own crate does the compiler take that to need no call.
     #[inline(never)]
     fn access_slow<const WRITES: bool>(&self, site: Site, label: &Label, known: Option<Current>) {
-        if let Some(mut thread) = known
-            && let Some(word) = thread.ready_word(site)
-        {
-            if !(HAS_BIASES && self.record_own(&mut thread, WRITES, word)) {
-                self.access_locking::<WRITES>(site, label, thread, word);
+        if let Some(mut thread) = known {
+            let shortcuts = thread.shortcuts();
+            if !WRITES && self.is_reader(shortcuts, shortcuts.epoch(), self.reads.load(Acquire)) {
+                return;
+            } else if let Some(word) = thread.ready_word(site) {
+                if !(SKIPS_LOCKS && self.start_sweep(&mut thread, WRITES, site, word)) {
+                    self.access_locking::<WRITES>(site, label, thread, word);
+                }
+                return;
             }
-        } else {
-            self.access_attended(site, label, if WRITES { Write } else { Read });
         }
+        self.access_attended(site, label, if WRITES { Write } else { Read });
     }
 
     #[inline(never)]
@@ -156,18 +175,6 @@ impl Shadow {
         self.access(thread, Access::new(kind, site, label));
     }
 
-    /// Records an access that follows the thread's own, if its bias allows that, and says whether
-    /// it did. All that the history holds happens before it, so there is nothing to check.
-    #[inline(always)]
-    fn record_own(&self, thread: &mut Current, writes: bool, word: Word) -> bool {
-        let Some(exit) = thread.enter_biased::<VARIABLES>(&self.reads) else {
-            return false;
-        };
-        self.overwrite(writes, word);
-        exit.store(0, Release);
-        true
-    }
-
     /// Records an access unless it races, within an operation that `thread` has entered, and says
     /// whether it did. No watcher hears of it. It makes the `word` if it needs one and has none.
     #[inline(always)]
@@ -178,10 +185,7 @@ impl Shadow {
         site: Site,
         word: &mut Word,
     ) -> bool {
-        if thread.is_biased()
-            && let Some(word) = thread.ready_word(site)
-            && self.record_own(thread, kind.writes(), word)
-        {
+        if SKIPS_LOCKS && self.pass_leased(thread, kind.writes(), site) {
             return true;
         } else if word.is_none() {
             *word = thread.word(site);

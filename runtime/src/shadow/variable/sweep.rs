@@ -1,0 +1,130 @@
+//! First accesses to histories whose page the thread has leased. A loop over a table makes one
+//! after another, so what the last one needed is kept for the next.
+
+use super::Shadow;
+use crate::execution::{Current, Tenant};
+use crate::report::{Site, address_of};
+use crate::shadow::Word;
+use std::cell::Cell;
+use std::sync::atomic::Ordering::Acquire;
+
+/// The slots whose accesses a sweep can follow.
+const SLOTS: usize = 16;
+
+/// What a thread keeps of its latest accesses under a lease.
+pub(crate) struct Sweep {
+    /// The [`key`] of the last read, and of the last write; or 0.
+    keys: Cell<[u64; 2]>,
+    words: [Cell<Word>; 2],
+    /// There is one wherever there is a key.
+    tenant: Cell<Option<&'static Tenant>>,
+    /// For each slot, a word of it up to which the thread is known to cover all; or none.
+    covered: [Cell<Word>; SLOTS],
+}
+
+/// An `epoch` that is to match no access gives a key that no access had.
+#[inline(always)]
+fn key(site: Site, epoch: u64) -> u64 {
+    epoch.wrapping_add(address_of(site) as u64)
+}
+
+impl Sweep {
+    pub const fn new() -> Self {
+        Self {
+            keys: Cell::new([0; _]),
+            words: [const { Cell::new(Word::NONE) }; _],
+            tenant: Cell::new(None),
+            covered: [const { Cell::new(Word::NONE) }; _],
+        }
+    }
+
+    /// Ends it, because the thread's accesses need other words from now on.
+    #[inline(always)]
+    pub fn interrupt(&self) {
+        self.keys.set([0; _]);
+    }
+
+    /// Forgets what another thread knew.
+    pub fn forget(&self) {
+        self.covered.iter().for_each(|it| it.set(Word::NONE));
+    }
+
+    #[inline(always)]
+    fn covered(&self, word: Word) -> &Cell<Word> {
+        &self.covered[word.slot() as usize % SLOTS]
+    }
+}
+
+impl Shadow {
+    /// Records an access that is like the thread's last of its kind, and says whether this is one.
+    /// The caller has loaded the `epoch` of the thread's shortcuts, and the history's `reads`.
+    #[inline(always)]
+    pub(super) fn sweep(
+        &self,
+        sweep: &Sweep,
+        epoch: u64,
+        writes: bool,
+        site: Site,
+        reads: u64,
+    ) -> bool {
+        let (kind, last) = (writes as usize, Word::from_bits(reads));
+        if sweep.keys.get()[kind] != key(site, epoch) || last > sweep.covered(last).get() {
+            return false;
+        }
+        // SAFETY: the key has matched.
+        let tenant = unsafe { sweep.tenant.get().unwrap_unchecked() };
+        self.overwrite_leased(tenant, writes, &sweep.words[kind])
+    }
+
+    /// Overwrites the history if `tenant` has leased its page, and says whether it has.
+    #[inline(always)]
+    fn overwrite_leased(&self, tenant: &Tenant, writes: bool, word: &Cell<Word>) -> bool {
+        tenant.enter(
+            self.address(),
+            #[inline(always)]
+            || self.overwrite(writes, word.get()),
+        )
+    }
+
+    /// Records an access without the lock if it can, and says whether it did.
+    #[inline(always)]
+    pub(super) fn pass_leased(&self, thread: &mut Current, writes: bool, site: Site) -> bool {
+        let (shortcuts, reads) = (thread.shortcuts(), self.reads.load(Acquire));
+        self.sweep(&shortcuts.sweep, shortcuts.epoch(), writes, site, reads)
+            || (thread.ready_word(site))
+                .is_some_and(|it| self.start_sweep(thread, writes, site, it))
+    }
+
+    /// Records the access `word` if the page is leased and the history ends in one access that
+    /// happens before it. Says whether it did. The site must be one that gets no more stacks.
+    #[inline(always)]
+    pub(super) fn start_sweep(
+        &self,
+        thread: &mut Current,
+        writes: bool,
+        site: Site,
+        word: Word,
+    ) -> bool {
+        let Some(tenant) = thread.tenant().filter(|it| it.holds(self.address())) else {
+            return false;
+        };
+        let last = Word::from_bits(self.reads.load(Acquire));
+        let is_recorded = last.bits() < Word::NOBODY
+            && thread.covers(last)
+            && self.overwrite_leased(tenant, writes, &Cell::new(word));
+        if is_recorded {
+            let (epoch, sweep) = (thread.epoch_bits(), &thread.shortcuts().sweep);
+            let mut keys = sweep.keys.get();
+            keys[writes as usize] = key(site, epoch);
+            sweep.keys.set(keys);
+            sweep.words[writes as usize].set(word);
+            sweep.tenant.set(Some(tenant));
+            if (last.slot() as usize) < SLOTS {
+                sweep
+                    .covered(last)
+                    .update(|it| it.max(last.last_of_epoch()));
+            }
+        }
+        is_recorded
+    }
+}
