@@ -1,9 +1,10 @@
 //! Long loops, most of whose steps the scheduler is not asked about.
 
 use crate::{assert_clean, assert_says, both, found, schedules};
-use racewatch::sync::Mutex;
 use racewatch::sync::atomic::{AtomicUsize, Ordering::SeqCst};
+use racewatch::sync::{Mutex, mpsc};
 use racewatch::{Checker, Kind, Shared};
+use std::time::Duration;
 
 #[test]
 fn another_thread_comes_between_every_two_laps() {
@@ -54,15 +55,15 @@ fn a_conflict_on_one_object_of_many_is_learnt() {
     found(Kind::Panic, outcome);
 }
 
-#[test]
-fn a_token_repeats_a_schedule_whatever_the_addresses() {
-    // With one slot every lap has the same objects, and with three none has those of the lap before.
+/// Repeats schedules in which two threads keep using an atomic, with other addresses for those.
+fn assert_addresses_do_not_matter(touch: fn(&AtomicUsize)) {
+    // With one slot every lap has the same objects, and with five none has those of a recent lap.
     let interleaving = |slots: usize| {
         let (log, count) = (std::sync::Mutex::new(String::new()), AtomicUsize::new(0));
         let work = |letter| {
-            let own = [0; 3].map(AtomicUsize::new);
+            let own = [0; 5].map(AtomicUsize::new);
             for lap in 0..300 {
-                own[lap % slots].store(lap, SeqCst);
+                touch(&own[lap % slots]);
                 count.fetch_add(1, SeqCst);
                 log.lock().unwrap().push(letter);
             }
@@ -79,9 +80,32 @@ fn a_token_repeats_a_schedule_whatever_the_addresses() {
         });
         let finding = found(Kind::Panic, outcome);
         let again = Checker::new().repeat(finding.seed().unwrap());
-        let again = again.run(|| panic!("{}", interleaving(3)));
+        let again = again.run(|| panic!("{}", interleaving(5)));
         assert_eq!(found(Kind::Panic, again).headline(), finding.headline());
     }
+}
+
+#[test]
+fn a_token_repeats_a_schedule_whatever_the_addresses_of_stores() {
+    assert_addresses_do_not_matter(|it| it.store(1, SeqCst));
+}
+
+#[test]
+fn a_token_repeats_a_schedule_whatever_the_addresses_of_loads() {
+    assert_addresses_do_not_matter(|it| _ = it.load(SeqCst));
+}
+
+#[test]
+fn a_long_scan_does_not_end_a_guard() {
+    let table = Vec::from_iter((0..1000).map(AtomicUsize::new));
+    assert_clean(schedules(3).run(|| {
+        let (sender, sum) = mpsc::channel();
+        let scan = || table.iter().cycle().take(100_000).map(|it| it.load(SeqCst));
+        both(
+            || sender.send(scan().sum::<usize>()).unwrap(),
+            move || _ = sum.recv_timeout(Duration::from_secs(60)).unwrap(),
+        );
+    }));
 }
 
 #[test]
@@ -108,7 +132,7 @@ fn the_last_steps_end_within_the_lap_of_a_race() {
         data[0].set(1);
         racewatch::thread::scope(|scope| {
             scope.spawn(|| data[1].set(1));
-            racewatch::thread::sleep(std::time::Duration::from_secs(60));
+            racewatch::thread::sleep(Duration::from_secs(60));
             work();
         });
     });

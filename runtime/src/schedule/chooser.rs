@@ -9,7 +9,7 @@ use super::windows::Windows;
 use crate::execution::Op;
 use fastrand::Rng;
 
-/// How much may be done, in the units of [`weight`], before the thread that has waited longest
+/// How much may be done, in the units of [`Weight`](super::weight::Weight), before the thread that has waited longest
 /// gets a turn. Most loops that go on for long are spinning, but some give up after many rounds,
 /// so each schedule draws one of these.
 const PATIENCES: [u32; 4] = [256, 512, 2048, 32_768];
@@ -19,19 +19,6 @@ const LEAST_PATIENCE: u32 = 63;
 /// Half of all schedules have this warm-up, a quarter twice as much, and so on. So each length gets
 /// the same share of the time, and some schedules switch all through a long loop.
 const LEAST_WARM_UP: u32 = LONGEST_LAP as u32;
-
-/// How much a step suggests that its thread is waiting for another. It `is_repeat` if its object
-/// is that of a recent step.
-#[inline(always)]
-fn weight(op: Op, is_repeat: bool) -> u32 {
-    match op {
-        Op::Yield | Op::Sleep => 64,
-        Op::Load(_) | Op::Poll | Op::TryLock(_) | Op::Receive if is_repeat => 8,
-        // Threads that have yet to run must not pile up without limit.
-        Op::Spawn => 8,
-        _ => 1,
-    }
-}
 
 /// A plan that is being followed. It lasts for all of the schedule's executions.
 #[derive(Default)]
@@ -93,8 +80,6 @@ pub(super) struct Chooser {
     /// The weight of the steps for which the same thread has been first in line.
     spent: u32,
     first_in_line: u32,
-    /// The objects of the latest steps.
-    recent: [usize; 4],
 }
 
 impl Chooser {
@@ -109,18 +94,7 @@ impl Chooser {
             random,
             spent: 0,
             first_in_line: 0,
-            recent: [0; 4],
         }
-    }
-
-    /// The [`weight`] of the step that a thread has come to.
-    pub fn weigh(&mut self, step: &Move) -> u32 {
-        let ([a, b, c, d], object) = (self.recent, step.object);
-        self.recent = [object, a, b, c];
-        weight(
-            step.op,
-            a == object || b == object || c == object || d == object,
-        )
     }
 
     /// Counts steps of this `weight` in all. `ready` has the longest wait first.

@@ -4,7 +4,7 @@
 //! | --- | --- |
 //! | A run, and what it learns | `explorer`, `planner`, `plan`, `atlas`, `conflicts`, `quota` |
 //! | One execution's turns | `turns`, `table`, `member`, `gate`, `time`, `closing`, `trail` |
-//! | Who goes next | `chooser`, `strategy`, `windows`, `streak`, `pass` |
+//! | Who goes next | `chooser`, `strategy`, `windows`, `weight`, `streak`, `pass` |
 //! | What is out of sight | `watchdog`, `bystander`, `idle`, `strangers`, `probe` |
 
 mod atlas;
@@ -34,6 +34,7 @@ mod time;
 mod trail;
 mod turns;
 mod watchdog;
+mod weight;
 mod windows;
 
 pub(crate) use block::{Interrupted, Target, Wait, Waiters, Woken};

@@ -6,7 +6,7 @@ use std::fmt;
 use std::str::FromStr;
 
 /// A token's first character. It changes whenever the same token would give another schedule.
-const VERSION: char = 'b';
+const VERSION: char = 'c';
 const DIGITS: &[u8; 32] = b"0123456789abcdefghjkmnpqrstvwxyz";
 /// A number takes four bits of each digit. This one says that more follow.
 const MORE: u8 = 16;

@@ -8,6 +8,7 @@ use super::atlas::Move;
 use super::conflicts::only_reads;
 use super::table::Table;
 use super::trail::Trail;
+use super::weight::Weight;
 use crate::execution::{Current, Identity, Op, Step};
 use std::sync::Arc;
 
@@ -23,7 +24,7 @@ const DISCOUNT: u32 = 8;
 /// A thread's latest steps, and for how long they have been repeating.
 pub(super) struct Streak {
     /// A ring. Each has its weight.
-    recent: [(Move, u32); LONGEST_LAP],
+    recent: [(Move, Weight); LONGEST_LAP],
     count: usize,
     /// The steps in a lap, or 0.
     period: usize,
@@ -37,7 +38,7 @@ pub(super) struct Streak {
 impl Streak {
     pub fn new() -> Self {
         Self {
-            recent: [(Move::START, 0); LONGEST_LAP],
+            recent: [(Move::START, Weight::default()); LONGEST_LAP],
             count: LONGEST_LAP,
             period: 0,
             length: 0,
@@ -48,17 +49,17 @@ impl Streak {
 
     /// The step that comes after `skipped` more, if the loop goes on.
     #[inline(always)]
-    pub fn ahead(&self, skipped: usize) -> &(Move, u32) {
+    pub fn ahead(&self, skipped: usize) -> &(Move, Weight) {
         &self.recent[(self.count - self.period + skipped % self.period) % LONGEST_LAP]
     }
 
     #[inline(always)]
-    fn push(&mut self, step: (Move, u32)) {
+    fn push(&mut self, step: (Move, Weight)) {
         self.recent[self.count % LONGEST_LAP] = step;
         self.count += 1;
     }
 
-    pub fn note(&mut self, step: &Move, weight: u32) {
+    pub fn note(&mut self, step: &Move, weight: Weight) {
         use Op::{Handshake, Join, Panic, Sleep, Spawn, Wait, Yield};
         if let Handshake | Join | Panic | Sleep | Spawn | Wait | Yield = step.op {
             (self.period, self.length, self.resumes) = (0, 0, 0);
@@ -89,7 +90,7 @@ impl Streak {
         let (mut sum, mut writes) = (0, false);
         for index in 0..self.period {
             let (step, weight) = self.ahead(index);
-            (sum, writes) = (sum + weight, writes || !only_reads(step.op));
+            (sum, writes) = (sum + weight.amount, writes || !only_reads(step.op));
         }
         let is_work = writes && sum == self.period as u32;
         (if is_work { DISCOUNT } else { 1 }, sum)
@@ -178,7 +179,7 @@ impl Table {
             *rounds = rounds.saturating_add(if has_company { times } else { 0 });
             let counted = times.div_ceil(discount);
             self.steps += counted as u64;
-            self.chooser.spend(weight * counted, &self.ready);
+            self.chooser.spend(weight.amount * counted, &self.ready);
             self.time.tick(step.op, *weight, counted);
         }
         for _ in 0..taken % period {

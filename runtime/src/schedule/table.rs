@@ -12,6 +12,7 @@ use super::strangers::Standing;
 use super::strategy::Candidate;
 use super::time::Time;
 use super::trail::Trail;
+use super::weight::Scales;
 use crate::execution::{Held, LockMode, Op, Step, Thread};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -27,6 +28,7 @@ pub(super) struct Table {
     pub outside: usize,
     pub time: Time,
     pub chooser: Chooser,
+    scales: Scales,
     pub conflicts: Conflicts,
     pub trail: Trail,
     pub lore: Lore,
@@ -52,6 +54,7 @@ impl Table {
             outside: 0,
             time: Time::default(),
             chooser: Chooser::new(&lore.course.plan),
+            scales: Scales::default(),
             conflicts: Conflicts::default(),
             trail: Trail::default(),
             lore,
@@ -155,8 +158,8 @@ impl Table {
         member.step = *step;
         self.steps += 1;
         self.events += 1;
-        let weight = self.chooser.weigh(step);
-        self.chooser.spend(weight, &self.ready);
+        let weight = self.scales.weigh(step);
+        self.chooser.spend(weight.amount, &self.ready);
         let spot = &mut self.lore.atlas.spots[step.spot];
         let round = spot.rounds;
         spot.rounds = round.saturating_add(u32::from(self.members.len() > 1));

@@ -5,6 +5,7 @@
 //! synchronisation. Stalls are bounded, so that a time-out which guards against a hang never
 //! ends because of one.
 
+use super::weight::Weight;
 use super::{Target, Wait};
 use crate::execution::Op;
 use crate::report::Site;
@@ -58,11 +59,11 @@ impl Time {
         (self.jumped_to, self.steps) = (self.now().max(time), 0);
     }
 
-    /// Counts a step that is taken so many `times`. Its `weight` is above 1 if it looks like spinning.
-    pub fn tick(&mut self, op: Op, weight: u32, times: u32) {
+    /// Counts a step that is taken so many `times`.
+    pub fn tick(&mut self, op: Op, weight: Weight, times: u32) {
         self.steps += times as u64;
         // A spin loop's `yield_now` is as common as a worker's.
-        let added = times * if weight < 8 { weight } else { 8 };
+        let added = times * if weight.amount < 8 { weight.amount } else { 8 };
         let [short, long] = self.lulls;
         let (short, long) = (short.saturating_add(added), long.saturating_add(added));
         self.lulls = match op {
@@ -70,7 +71,7 @@ impl Time {
             Op::Access(kind) if kind.writes() => [0, 0],
             // These may be work or spinning, and a guard gets the benefit of the doubt.
             Op::Modify(..) => [short, 0],
-            _ if weight == 1 => [short, self.lulls[1]],
+            _ if !weight.is_idle => [short, self.lulls[1]],
             _ => [short, long],
         };
     }
