@@ -6,6 +6,7 @@
 mod child;
 mod report;
 mod selection;
+mod shard;
 mod suite;
 mod survey;
 mod verdict;
@@ -17,7 +18,8 @@ use child::Interrupted;
 use racewatch::mutation::Operator;
 use rayon::prelude::*;
 use report::{Format, Report};
-use selection::{Selection, Shard};
+use selection::Selection;
+use shard::Shard;
 use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use suite::Suite;

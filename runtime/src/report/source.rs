@@ -1,4 +1,4 @@
-//! Source lines, and the span that a line and a column stand for.
+//! Source lines, with the spans of the sites in them.
 
 use std::ops::Range;
 use std::path::Path;
@@ -6,6 +6,7 @@ use std::{env, fs};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
+use super::expression::expression_len;
 use super::text::inert;
 
 /// A source file as it is on disk now.
@@ -86,54 +87,4 @@ fn offset_of(line: &str, column: u32) -> Option<usize> {
         at += if c == '\t' { 4 } else { c.width().unwrap_or(1) };
         found
     })
-}
-
-/// The length of the operation that `code` starts with: a call up to its closing bracket, or a
-/// whole dereferenced place. It is at least one character, and ends with the line.
-fn expression_len(code: &str) -> usize {
-    let mut rest = code.trim_start_matches(['*', '&']);
-    let is_place = rest.len() < code.len();
-    if is_place {
-        rest = rest
-            .strip_prefix("mut ")
-            .unwrap_or(rest)
-            .trim_start_matches('*');
-    }
-    let is_word = |c: char| c.is_alphanumeric() || c == '_';
-    loop {
-        rest = rest.trim_start_matches(is_word);
-        if rest.starts_with(['(', '[']) {
-            rest = after_brackets(rest);
-            if !is_place {
-                break;
-            }
-        } else if let Some(next) = rest.strip_prefix("::").or(rest.strip_prefix('.'))
-            && next.starts_with(is_word)
-        {
-            rest = next;
-        } else {
-            break;
-        }
-    }
-    let first = code.chars().next().map_or(0, char::len_utf8);
-    code[..code.len() - rest.len()].trim_end().len().max(first)
-}
-
-/// What follows the bracketed group that `code` starts with.
-fn after_brackets(code: &str) -> &str {
-    let (mut depth, mut in_string) = (0, false);
-    let mut chars = code.chars();
-    while let Some(c) = chars.next() {
-        match c {
-            '\\' => _ = chars.next(),
-            '"' => in_string = !in_string,
-            _ if in_string => {}
-            '\'' if chars.clone().nth(1) == Some('\'') => _ = chars.nth(1),
-            '(' | '[' | '{' => depth += 1,
-            ')' | ']' | '}' if depth == 1 => break,
-            ')' | ']' | '}' => depth -= 1,
-            _ => {}
-        }
-    }
-    chars.as_str()
 }

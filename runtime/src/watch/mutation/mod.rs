@@ -5,11 +5,13 @@
 
 mod fact;
 mod mutant;
+mod position;
 mod survey;
 
 pub use crate::report::inert;
 pub use fact::{Fact, Record, VERSION};
-pub use mutant::{Mutant, Operator, Position};
+pub use mutant::{Mutant, Operator};
+pub use position::Position;
 
 use crate::execution::{Watcher, quit};
 use once_cell::race::OnceBox;
