@@ -13,6 +13,7 @@
 pub mod cell;
 mod checker;
 pub mod edge;
+mod env;
 mod execution;
 mod facade;
 mod follow;

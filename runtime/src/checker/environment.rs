@@ -1,5 +1,6 @@
 //! The variables that ask for schedules.
 
+use crate::env::setting;
 use crate::schedule::Plan;
 use std::num::NonZero;
 
@@ -18,7 +19,7 @@ pub(super) enum Seed {
 /// If it is not what `parse` takes, which `wanted` puts in words.
 #[track_caller]
 fn read<T>(name: &str, wanted: &str, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-    let value = std::env::var_os(name).filter(|value| !value.is_empty())?;
+    let value = setting(name)?;
     let parsed = value.to_str().and_then(|text| parse(text.trim()));
     assert!(parsed.is_some(), "{name}={value:?} is not {wanted}");
     parsed

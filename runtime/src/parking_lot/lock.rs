@@ -70,8 +70,22 @@ impl Lock {
         if is_lock_api(request.site) {
             return self.lock_for_noted(request, label);
         }
+        self.take(request, label);
+    }
+
+    #[inline(always)]
+    fn take(&self, request: Request, label: &Label) {
         self.raw.lock_within(request, None);
         self.taken(request, label);
+    }
+
+    /// `request`, from the user's line if it has come from one of lock_api's.
+    #[inline(always)]
+    fn for_user(&self, mut request: Request) -> Request {
+        if is_lock_api(request.site) {
+            request.site = Caller::recall(self.address(), request.site).site;
+        }
+        request
     }
 
     fn lock_for_noted(&self, request: Request, label: &Label) {
@@ -80,25 +94,19 @@ impl Lock {
         if has_guard {
             self.lock_again(request, label);
         } else {
-            self.raw.lock_within(request, None);
-            self.taken(request, label);
+            self.take(request, label);
         }
     }
 
     /// Locks for a guard that exists already. Unwinding would leave it usable without the lock.
     fn lock_again(&self, request: Request, label: &Label) {
-        Current::without_unwinding(|| {
-            self.raw.lock_within(request, None);
-            self.taken(request, label);
-        });
+        Current::without_unwinding(|| self.take(request, label));
     }
 
     /// Takes the lock if it is free, or comes free within `timeout`.
     #[inline]
-    pub fn try_lock(&self, mut request: Request, timeout: Option<Duration>, label: &Label) -> bool {
-        if is_lock_api(request.site) {
-            request.site = Caller::recall(self.address(), request.site).site;
-        }
+    pub fn try_lock(&self, request: Request, timeout: Option<Duration>, label: &Label) -> bool {
+        let request = self.for_user(request);
         let is_taken = match timeout {
             Some(_) => self.raw.lock_within(request, timeout),
             None => self.raw.try_lock(request),
@@ -168,10 +176,7 @@ impl Lock {
     /// Lets waiting threads have the lock, and takes it again.
     #[track_caller]
     pub fn bump(&self, mode: LockMode, label: &Label) {
-        let mut request = ask(mode);
-        if is_lock_api(request.site) {
-            request.site = Caller::recall(self.address(), request.site).site;
-        }
+        let request = self.for_user(ask(mode));
         self.unlock_fair(mode);
         self.lock_again(request, label);
         // The guard is whole again, so a loop of bumps can be stopped here.

@@ -3,18 +3,19 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::Path;
+use std::process;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::{env, process};
 
 use super::workspace::Workspace;
 use super::{Finding, json, sarif, warn};
+use crate::env::setting;
 
 /// How much of a test's name goes into a file's name, well inside the usual 255 bytes.
 const MAX_NAME: usize = 100;
 
 /// Writes the finding as JSON and SARIF, if `RACEWATCH_REPORT_DIR` is set.
 pub(crate) fn save(finding: &Finding) {
-    let Some(folder) = env::var_os("RACEWATCH_REPORT_DIR").filter(|value| !value.is_empty()) else {
+    let Some(folder) = setting("RACEWATCH_REPORT_DIR") else {
         return;
     };
     let workspace = Workspace::find();

@@ -1,12 +1,12 @@
 //! Turns return addresses into frames.
 
-use std::env;
 use std::ffi::c_void;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::plumbing::binary_crate;
 use super::warn;
+use crate::env::setting;
 
 /// A function call, which may have been inlined.
 #[derive(Debug, Default)]
@@ -29,16 +29,13 @@ pub(super) enum Detail {
 impl Detail {
     pub fn from_env() -> Self {
         static WARNED: AtomicBool = AtomicBool::new(false);
-        let value = env::var_os("RACEWATCH_BACKTRACE").unwrap_or_default();
-        if value == "full" {
-            return Self::Full;
-        } else if value == "off" {
-            return Self::Off;
-        }
-        if !value.is_empty() && !WARNED.swap(true, Ordering::Relaxed) {
-            warn(&format!(
+        match setting("RACEWATCH_BACKTRACE") {
+            Some(value) if value == "full" => return Self::Full,
+            Some(value) if value == "off" => return Self::Off,
+            Some(value) if !WARNED.swap(true, Ordering::Relaxed) => warn(&format!(
                 "RACEWATCH_BACKTRACE={value:?} is ignored: set it to `full` to show every frame or to `off` to show none, or leave it unset"
-            ));
+            )),
+            _ => {}
         }
         Self::Trimmed
     }

@@ -23,12 +23,7 @@ use std::time::Duration;
 pub fn sleep(duration: Duration) {
     let site = Location::caller();
     let mut thread = Current::enter(Op::Sleep, std::ptr::null::<()>(), site);
-    let deadline = Some(thread.deadline(duration));
-    let wait = Wait {
-        target: Target::Sleep,
-        site,
-        deadline,
-    };
+    let wait = Wait::until(Target::Sleep, site, thread.deadline(duration));
     while thread.interruption(&wait).is_none() {
         thread.doze(&wait);
     }

@@ -2,6 +2,7 @@ use super::spawn::started;
 use super::{Builder, ScopedJoinHandle};
 use crate::execution::{Current, Op, Spin};
 use crate::order::SyncClock;
+use crate::report::Site;
 use crate::schedule::{Target, Wait, Waiters};
 use std::fmt;
 use std::marker::PhantomData;
@@ -68,51 +69,62 @@ where
     F: for<'scope> FnOnce(&'scope Scope<'scope, 'env>) -> T,
 {
     let site = Location::caller();
-    let id = Current::get().unique();
-    let state = Arc::new(Spin::new(State {
-        id,
-        ..State::default()
-    }));
-    let scope = Scope {
-        inner: AtomicPtr::default(),
-        state: state.clone(),
-        lifetimes: PhantomData,
-    };
+    let scope = Scope::new();
     let result = std::thread::scope(|inner| {
         scope
             .inner
             .store(std::ptr::from_ref(inner).cast_mut().cast(), Relaxed);
         let result = catch_unwind(AssertUnwindSafe(|| body(&scope)));
-        // The threads borrow from the caller, so not even a failed test may leave before them.
-        let mut thread = Current::get();
+        scope.await_members(site);
+        result
+    });
+    let value = result.unwrap_or_else(|payload| resume_unwind(payload));
+    scope.conclude();
+    value
+}
+
+impl<'scope, 'env> Scope<'scope, 'env> {
+    fn new() -> Self {
+        let state = State {
+            id: Current::get().unique(),
+            ..State::default()
+        };
+        Self {
+            inner: AtomicPtr::default(),
+            state: Arc::new(Spin::new(state)),
+            lifetimes: PhantomData,
+        }
+    }
+
+    /// The threads borrow from the caller, so not even a failed test may leave before them.
+    fn await_members(&self, site: Site) {
+        let (id, mut thread) = (self.state.lock().id, Current::get());
         thread.step(Op::Join, id as usize, None);
         thread.note_step(Op::Join, site);
         let attempt = |thread: &mut Current, state: &mut State| {
             (state.members == 0).then(|| thread.acquire(&state.ends))
         };
         let wait = Wait::forever(Target::Scope(id), site);
-        if thread
-            .block_on(&wait, &state, |it| &mut it.waiters, attempt)
-            .is_err()
-        {
+        let outcome = thread.block_on(&wait, &self.state, |it| &mut it.waiters, attempt);
+        if outcome.is_err() {
             let _ = catch_unwind(AssertUnwindSafe(|| thread.raise_pending()));
-            thread.poll_on(&state, false, attempt);
+            thread.poll_on(&self.state, false, attempt);
         }
-        result
-    });
-    let value = result.unwrap_or_else(|payload| resume_unwind(payload));
-    let mut thread = Current::get();
-    thread.abandon_wait();
-    let has_unseen_panic = state.lock().has_unseen_panic;
-    assert!(
-        !has_unseen_panic || thread.is_stopped(),
-        "a scoped thread panicked"
-    );
-    value
-}
+    }
 
-impl<'scope, 'env> Scope<'scope, 'env> {
-    pub(super) fn inner(&'scope self) -> &'scope std::thread::Scope<'scope, 'env> {
+    /// Unwinds if the test has failed, or if a thread has panicked and nobody has joined it.
+    #[track_caller]
+    fn conclude(&self) {
+        let mut thread = Current::get();
+        thread.abandon_wait();
+        let has_unseen_panic = self.state.lock().has_unseen_panic;
+        assert!(
+            !has_unseen_panic || thread.is_stopped(),
+            "a scoped thread panicked"
+        );
+    }
+
+    pub(super) fn inner(&self) -> &std::thread::Scope<'scope, 'env> {
         // SAFETY: only `scope`'s body and its threads have `self`, and std's scope outlives them.
         unsafe { &*self.inner.load(Relaxed).cast() }
     }
@@ -141,13 +153,6 @@ impl<'scope, 'env> Scope<'scope, 'env> {
 
 impl fmt::Debug for Scope<'_, '_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // SAFETY: as in `inner`.
-        unsafe {
-            &*self
-                .inner
-                .load(Relaxed)
-                .cast::<std::thread::Scope<'_, '_>>()
-        }
-        .fmt(f)
+        self.inner().fmt(f)
     }
 }

@@ -13,9 +13,9 @@ pub use fact::{Fact, Record, VERSION};
 pub use mutant::{Mutant, Operator};
 pub use position::Position;
 
+use crate::env::setting;
 use crate::execution::{Watcher, quit};
 use once_cell::race::OnceBox;
-use std::env;
 use std::sync::Arc;
 use survey::{Journal, Survey};
 
@@ -32,13 +32,12 @@ enum Mode {
 
 impl Mode {
     fn from_env() -> Self {
-        let variable = |name| env::var_os(name).filter(|value| !value.is_empty());
-        if let Some(name) = variable(MUTANT) {
+        if let Some(name) = setting(MUTANT) {
             let mutant = name.to_string_lossy().parse();
             let mutant = mutant.unwrap_or_else(|error| quit(&format_args!("{MUTANT}: {error}")));
             Self::Mutant(Arc::new(mutant))
         } else {
-            variable(SURVEY).map_or(Self::Off, |path| Self::Survey(Journal::new(path.into())))
+            setting(SURVEY).map_or(Self::Off, |path| Self::Survey(Journal::new(path.into())))
         }
     }
 }
