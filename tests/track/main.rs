@@ -7,6 +7,7 @@
 mod alias;
 mod arcs;
 mod boxes;
+mod bulk;
 mod cells;
 mod entries;
 mod frees;
@@ -14,6 +15,7 @@ mod guards;
 mod imports;
 mod linked;
 mod pointers;
+mod ranges;
 mod reuse;
 mod runs;
 mod safe_cells;

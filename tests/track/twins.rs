@@ -8,6 +8,7 @@ mod support;
 pub use outcomes::{assert_clean, only};
 use racewatch::{Checker, Kind, Outcome};
 use std::cell::Cell;
+pub use support::Pace;
 
 /// Shares any value between threads.
 pub struct Anywhere<T>(pub T);

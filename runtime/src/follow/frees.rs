@@ -17,7 +17,7 @@ use super::at::At;
 use super::memory::{Block, Range, lives};
 use crate::execution::Current;
 use std::alloc::{Layout, alloc, dealloc};
-use std::mem::{needs_drop, replace, transmute_copy};
+use std::mem::{MaybeUninit, needs_drop, replace, transmute_copy};
 use std::ptr::null_mut;
 
 /// How many blocks of a size an allocator may hand out before the latest that it was given.
@@ -187,8 +187,26 @@ pub fn only_read<T: ?Sized>(free: &mut Free, value: Box<T>, at: &'static At) -> 
         if copy.is_null() {
             std::alloc::handle_alloc_error(block.layout);
         }
-        copy.copy_from_nonoverlapping(start, block.layout.size());
+        copy_block(start, copy, block.layout);
         Box::from_raw(transmute_copy(&copy))
+    }
+}
+
+/// An optimiser sees through a few words that are copied one by one, and then needs no new block.
+///
+/// # Safety
+/// They are different blocks of this `layout`.
+#[inline(always)]
+unsafe fn copy_block(from: *const u8, to: *mut u8, layout: Layout) {
+    type Word = MaybeUninit<*const u8>;
+    let words = layout.size() / size_of::<Word>();
+    // SAFETY: the caller's promise. A size is a multiple of its type's alignment.
+    unsafe {
+        if !cfg!(debug_assertions) && layout.align() >= size_of::<Word>() && words <= 16 {
+            (0..words).for_each(|it| *to.cast::<Word>().add(it) = *from.cast::<Word>().add(it));
+        } else {
+            to.copy_from_nonoverlapping(from, layout.size());
+        }
     }
 }
 

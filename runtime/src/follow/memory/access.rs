@@ -1,30 +1,30 @@
 //! Checks and records accesses to ranges of memory.
 
 use super::claims::Claim;
-use super::granules::{self, CELL, FREED, Piece, WHOLE};
-use super::levels::shadow_at_hand;
-use super::range::{GRANULE, Range};
+use super::granules::{self, Piece};
+use super::levels::{WHOLE_LEVEL, shadow_at_hand};
+use super::range::{GRANULE, PAGE, Range};
 use super::recent;
+use super::runs::{self, SHORTEST, Stretch};
+use super::states::{CELL, CHANGING, FREED, Stripe, UNUSED, state_of};
 use super::verdict::{self, Deed};
 use crate::execution::{Current, Op, Spin};
 use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
-use crate::shadow::{Access, Word};
+use crate::shadow::{Access, Shadow, Word};
+use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, SeqCst};
 
 /// A read of this many bytes may span a cell.
 const WIDE: usize = 2 * GRANULE + 1;
 /// This many bytes are worth a [`sweep`].
-const SWEPT: usize = 4 * GRANULE;
+const SWEPT: usize = SHORTEST * GRANULE;
 /// An access to this many bytes is worth remembering as a whole.
 const LONG: usize = 64 * GRANULE;
 
 /// How far on, in bytes of histories, a new access fetches.
 const AHEAD: usize = 512;
-
-#[repr(align(128))]
-struct Stripe(Spin<()>);
 
 /// A thread holds one of these during a wide read.
 static WIDE_READS: [Stripe; 8] = [const { Stripe(Spin::new(())) }; 8];
@@ -105,7 +105,7 @@ pub(crate) fn passes(address: usize, len: usize, kind: AccessKind, site: Site) -
         4 => passes_at::<2>(address, kind, site),
         2 => passes_at::<1>(address, kind, site),
         1 => passes_at::<0>(address, kind, site),
-        _ => false,
+        _ => len >= SWEPT && passes_runs(address, len, kind, site),
     }
 }
 
@@ -116,45 +116,95 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     };
     // Memory is mostly handed over in runs, whose histories are in another processor's cache.
     prefetch(shadow.address() + AHEAD);
-    let (granule, state) = (granules::state_of(address), const { LEVEL as u8 + 1 });
+    let (granule, state) = (state_of(address), const { LEVEL as u8 + 1 });
     if granule.load(Acquire) != state && !granules::settle_at(LEVEL, address) {
         return false;
     }
     let thread = &mut Current::enter(Op::Plain, address as *const u8, site);
     let mut word = Word::NONE;
-    let has_passed = shadow.pass(thread, kind, site, &mut word);
-    if granule.load(SeqCst) != state {
-        granules::abandon(shadow);
-        return false;
-    }
-    has_passed
+    shadow.pass(thread, kind, site, &mut word) & stays(granule, state, LEVEL, address)
 }
 
-/// Records an access to the granules at the start of `range`, within one page, for as long
-/// as each has one history and there is nothing to tell. Returns where it stopped.
+/// As [`passes`], for an access that is one run in each of its pages.
+#[inline(never)]
+fn passes_runs(start: usize, len: usize, kind: AccessKind, site: Site) -> bool {
+    let (mut address, end) = (start, start + len);
+    while address < end {
+        let Some(shadow) = shadow_at_hand(WHOLE_LEVEL, address) else {
+            return false;
+        };
+        let granule = state_of(address);
+        let state = granule.load(Acquire);
+        let next = address + runs::len_of(state) * GRANULE;
+        if next != end && (next == address || next > end || next & (PAGE - 1) != 0) {
+            return false;
+        }
+        if !shadow.is_repeat(kind) {
+            // No cell starts within a run, but a read that goes on to another is a wide one.
+            if address != start && !kind.writes() {
+                return false;
+            }
+            prefetch(shadow.address() + 2 * len / GRANULE * size_of::<Shadow>());
+            let thread = &mut Current::enter(Op::Plain, start as *const u8, site);
+            let mut word = Word::NONE;
+            let has_passed = shadow.pass(thread, kind, site, &mut word);
+            if !(stays(granule, state, WHOLE_LEVEL, address) && has_passed) {
+                return false;
+            }
+        }
+        address = next;
+    }
+    true
+}
+
+/// Whether `granule` is still in `state`, after an access to the history of `address` at `level`.
+#[inline(always)]
+fn stays(granule: &AtomicU8, state: u8, level: usize, address: usize) -> bool {
+    let stays = granule.load(SeqCst) == state;
+    if !stays {
+        granules::abandon(level, address);
+    }
+    stays
+}
+
+/// Records an access to the granules at the start of `range`, within one page, for as long as
+/// they are used whole and there is nothing to tell. Returns where it stopped.
 #[inline(never)]
 fn sweep(
     range: Range,
     thread: &mut Current,
-    kind: AccessKind,
-    site: Site,
+    Deed { access, frees, .. }: Deed<'_>,
     word: &mut Word,
 ) -> usize {
-    let (states, shadows) = granules::run_of(range);
-    let mut index = 0;
-    while index < states.len() && states[index].load(Acquire) == WHOLE {
-        let shadow = &shadows[index];
+    let (mut stretch, Access { kind, site, .. }) = (Stretch::of(range), access);
+    let (mut index, mut histories) = (stretch.start, 0);
+    while index < stretch.end {
+        let (granule, shadow) = (&stretch.page.states[index], &stretch.shadows[index]);
+        let state = granule.load(Acquire);
+        let len = runs::len_of(state);
+        if len == 0 || index + len > stretch.end {
+            if state != UNUSED && state < CHANGING {
+                break;
+            }
+            stretch.fit(index);
+            continue;
+        }
         prefetch(shadow.address() + AHEAD);
         let has_passed = shadow.is_repeat(kind) || shadow.pass(thread, kind, site, word);
-        if states[index].load(SeqCst) != WHOLE {
-            granules::abandon(shadow);
-            break;
-        } else if !has_passed {
+        if !(stays(granule, state, WHOLE_LEVEL, stretch.address(index)) && has_passed) {
             break;
         }
-        index += 1;
+        (index, histories) = (index + len, histories + 1);
     }
-    range.start + index * GRANULE
+    stretch.end = index;
+    if kind.writes() && !frees && stretch.is_worth_joining(histories, thread.is_eager()) {
+        stretch.join(if word.is_none() {
+            thread.word(site)
+        } else {
+            *word
+        });
+    }
+    stretch.address(index)
 }
 
 /// Checks and records any access, granule by granule.
@@ -169,6 +219,13 @@ pub(super) fn run(deed: Deed<'_>) {
     let (mut rest, mut word, mut is_judged) = (range, Word::NONE, false);
     while !rest.is_empty() {
         let piece = Piece::of(rest);
+        if range.len() >= SWEPT && piece.is_for_sweeping() {
+            let end = sweep(rest, thread, deed, &mut word);
+            if end > rest.start {
+                rest.start = end;
+                continue;
+            }
+        }
         let state = piece.settle();
         if state == FREED {
             drop(reading.take());
@@ -183,13 +240,6 @@ pub(super) fn run(deed: Deed<'_>) {
             rest.start = cell.map_or(0, |cell| cell.range.end).max(piece.range.end);
             continue;
         }
-        if state == WHOLE && rest.len() >= SWEPT {
-            let end = sweep(rest, thread, kind, site, &mut word);
-            if end > rest.start {
-                rest.start = end;
-                continue;
-            }
-        }
         for shadow in piece.shadows(state) {
             if !shadow.is_repeat(kind) && !shadow.pass(thread, kind, site, &mut word) {
                 // A panic hook may run tracked code.
@@ -201,7 +251,7 @@ pub(super) fn run(deed: Deed<'_>) {
         if piece.state() == state {
             rest.start = piece.range.end;
         } else {
-            piece.shadows(state).for_each(granules::abandon);
+            piece.abandon(state);
         }
     }
 }

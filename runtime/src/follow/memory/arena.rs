@@ -17,19 +17,15 @@ pub(super) struct Arena {
 impl Arena {
     pub const EMPTY: Self = Self { next: 0, end: 0 };
 
-    /// Zeros that are never freed, for a `layout` that is far smaller than a region.
-    pub fn take(&mut self, layout: Layout) -> *mut u8 {
-        let align = layout
-            .size()
-            .min(CACHE_LINE)
-            .next_power_of_two()
-            .max(layout.align());
-        if self.end - self.next < layout.size() + align {
+    /// Zeros that are never freed, of a `size` that is far smaller than a region's.
+    pub fn take(&mut self, size: usize, align: usize) -> *mut u8 {
+        let align = size.min(CACHE_LINE).next_power_of_two().max(align);
+        if self.end - self.next < size + align {
             self.next = reserve(Layout::new::<[u8; REGION]>()).expose_provenance();
             self.end = self.next + REGION;
         }
         let start = self.next.next_multiple_of(align);
-        self.next = start + layout.size();
+        self.next = start + size;
         // A history is read before it is written. If that mapped the system's page of zeros, the
         // write would have to interrupt every processor to replace it.
         let mut address = start;

@@ -4,7 +4,7 @@
 //! change the claims of one granule at once would be racing for its memory, so there is no lock.
 
 use super::plane::Plane;
-use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
+use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range, number};
 use super::sorts::Sort;
 use crate::execution::Current;
 use crate::follow::at::At;
@@ -73,7 +73,7 @@ static REACHING: Plane<AtomicUsize> = unsafe { Plane::new() };
 impl Page {
     #[inline(always)]
     fn head(&self, address: usize) -> &AtomicU8 {
-        &self.heads[address % PAGE / GRANULE]
+        &self.heads[number(address)]
     }
 
     #[inline(always)]
@@ -96,8 +96,8 @@ impl Page {
         match self.head(start).load(Acquire) {
             NO_CLAIM => None,
             RECORDED => record_at(start).claim(start),
-            number => {
-                let Sort { at, len } = Sort::numbered(number);
+            sort => {
+                let Sort { at, len } = Sort::numbered(sort);
                 Some(Claim::manual(
                     Range {
                         start,
@@ -162,7 +162,7 @@ fn first_start(mut range: Range) -> Option<(&'static Page, usize)> {
 
 #[inline(always)]
 fn record_at(address: usize) -> &'static Record {
-    &RECORDS.get(address)[address % PAGE / GRANULE]
+    &RECORDS.get(address)[number(address)]
 }
 
 impl Record {
@@ -210,7 +210,7 @@ impl Claim {
         let Some(records) = RECORDS.find(address) else {
             return false;
         };
-        let record = &records[address % PAGE / GRANULE];
+        let record = &records[number(address)];
         record.extent.load(Acquire) & 7 == Tenure::Cell as u64
             && record.token.load(Acquire) == token
     }
@@ -236,7 +236,6 @@ impl Claim {
     }
 
     /// The first claim that starts in a granule of `range`.
-    #[inline(always)]
     pub fn first_in(mut range: Range) -> Option<Self> {
         while let Some((page, start)) = first_start(range) {
             match page.claim(start) {
@@ -248,12 +247,31 @@ impl Claim {
     }
 
     /// Dissolves the claims that start in the granules of `range`.
-    #[inline(always)]
     pub fn dissolve_in(mut range: Range) {
         while let Some((page, start)) = first_start(range) {
             page.dissolve(start);
             range.start = start + GRANULE;
         }
+    }
+
+    /// Dissolves the claims in a [small](Range::is_small) range, and if there is a `sort`, records
+    /// one of that. It says false, having perhaps dissolved some, if any of them has a record.
+    #[inline(always)]
+    pub fn replace_small(range: Range, sort: Option<u8>) -> bool {
+        let page = PAGES.get(range.start);
+        let (mut index, last) = (number(range.start), number(range.end - 1));
+        while index <= last {
+            match page.heads[index].load(Acquire) {
+                NO_CLAIM => {}
+                RECORDED => return false,
+                _ => page.heads[index].store(NO_CLAIM, Release),
+            }
+            index += 1;
+        }
+        if let Some(sort) = sort {
+            page.set_head(range.start, sort);
+        }
+        true
     }
 
     /// The same claim, with a token that tells it from all others that its address has had.
@@ -275,12 +293,10 @@ impl Claim {
     }
 
     /// Records a new claim of manual memory, at whose first granule there is no other.
-    #[inline(always)]
-    pub fn record_manual(range: Range, at: &'static At) {
-        let len = range.end - (range.start & !(GRANULE - 1));
-        match (Sort { at, len }).number() {
-            Some(number) => PAGES.get(range.start).set_head(range.start, number),
-            None => Self::manual(range, at).record(),
+    pub fn record_as(self, sort: Option<u8>) {
+        match sort {
+            Some(sort) => PAGES.get(self.range.start).set_head(self.range.start, sort),
+            None => self.record(),
         }
     }
 

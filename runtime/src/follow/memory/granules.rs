@@ -1,65 +1,16 @@
-//! The state and the histories of each eight bytes.
+//! The histories of each eight bytes.
 //!
 //! A granule has one history, or one for each 4, 2 or 1 of its bytes, as its accesses require.
-//! Its state says which of these [`levels`] that is. Its histories at the others are empty.
+//! Its state says which of these levels that is. Its histories at the others are empty.
 
-use super::levels::{self, WHOLE_LEVEL, shadow};
-use super::plane::Plane;
-use super::range::{GRANULE, GRANULES_PER_PAGE, LINE, PAGE, Range};
+use super::levels::{WHOLE_LEVEL, shadow};
+use super::range::{GRANULE, LINE, PAGE, Range, number};
+use super::runs::{self, Stretch};
+use super::states::{CELL, CHANGING, FREED, PAGES, TAIL, UNUSED, WHOLE, lock_page, state_of};
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
-
-// The states. From 1 to 4, one less is the level: the logarithm of the bytes for each history.
-const UNUSED: u8 = 0;
-pub(super) const WHOLE: u8 = WHOLE_LEVEL as u8 + 1;
-/// It lies in a block that is in quarantine.
-pub(super) const FREED: u8 = 5;
-/// It lies just before the value of a cell whose history is kept here.
-pub(super) const CELL: u8 = 6;
-const CHANGING: u8 = 7;
-
-struct Page {
-    states: [AtomicU8; GRANULES_PER_PAGE],
-    /// 1 for the lines that may have a granule in another state than [`UNUSED`].
-    used: [AtomicU8; PAGE / LINE],
-}
-
-impl Page {
-    #[inline(always)]
-    fn state(&self, address: usize) -> &AtomicU8 {
-        &self.states[address % PAGE / GRANULE]
-    }
-
-    #[inline(always)]
-    fn used(&self, address: usize) -> &AtomicU8 {
-        &self.used[address % PAGE / LINE]
-    }
-}
-
-// SAFETY: zeros are unused granules.
-static PAGES: Plane<Page> = unsafe { Plane::new() };
-
-/// The state of the granule of `address`.
-#[inline(always)]
-pub(super) fn state_of(address: usize) -> &'static AtomicU8 {
-    PAGES.get(address).state(address)
-}
-
-/// The states of the whole granules of `range` in its first page, and their histories in the state
-/// [`WHOLE`]. The range starts a granule.
-#[inline(always)]
-pub(super) fn run_of(range: Range) -> (&'static [AtomicU8], &'static [Shadow]) {
-    let (first, count) = (
-        range.start % PAGE / GRANULE,
-        range.first(PAGE).len() / GRANULE,
-    );
-    (
-        &PAGES.get(range.start).states[first..][..count],
-        &levels::whole_page(range.start)[first..][..count],
-    )
-}
 
 /// Readies the granule of `address` for an access at `level`. Says whether that is its level now.
 #[cold]
@@ -68,18 +19,17 @@ pub(super) fn settle_at(level: usize, address: usize) -> bool {
     usize::from(piece.settle()) == level + 1
 }
 
-/// Undoes an access to `shadow`. Its granule was split meanwhile, perhaps without that access.
+/// Undoes an access to the history of `address` at `level`, unless that is still its level. Its
+/// granule has changed meanwhile, perhaps without that access.
 #[cold]
-pub(super) fn abandon(shadow: &Shadow) {
-    shadow.set(Shadow::new());
-}
-
-/// Whether the granule of `address` is [`FREED`].
-#[inline(always)]
-pub(crate) fn is_freed(address: usize) -> bool {
-    match PAGES.find(address) {
-        Some(page) => page.state(address).load(Acquire) == FREED,
-        None => false,
+pub(super) fn abandon(level: usize, address: usize) {
+    let _page = lock_page(address);
+    let state = match state_of(address).load(Acquire) {
+        TAIL.. => WHOLE,
+        state => state,
+    };
+    if usize::from(state) != level + 1 {
+        shadow(level, address).set(Shadow::new());
     }
 }
 
@@ -111,6 +61,12 @@ impl Piece {
         self.state.load(SeqCst)
     }
 
+    /// Whether it is a whole granule that may have one history, alone or with others.
+    #[inline(always)]
+    pub fn is_for_sweeping(self) -> bool {
+        self.range.len() == GRANULE && matches!(self.state(), UNUSED | WHOLE | CHANGING..)
+    }
+
     /// Gives the piece histories of its own unless it is [`FREED`] or [`CELL`]. Returns its state.
     #[inline(always)]
     pub fn settle(self) -> u8 {
@@ -123,23 +79,30 @@ impl Piece {
 
     fn settle_slow(self, wanted: u8) -> u8 {
         loop {
-            let state = self.state();
-            if matches!(state, FREED | CELL) || (state != UNUSED && state <= wanted) {
+            let state = self.loose_state();
+            if state > WHOLE || (state != UNUSED && state <= wanted) {
                 return state;
             }
-            let next = if state == UNUSED { wanted } else { CHANGING };
-            if state == CHANGING
-                || self
-                    .state
-                    .compare_exchange(state, next, SeqCst, SeqCst)
-                    .is_err()
-            {
-                std::thread::yield_now();
+            let _page = lock_page(self.range.start);
+            if self.state() != state {
+                continue;
             } else if state == UNUSED {
+                self.state.store(wanted, Release);
                 self.mark_used();
-                return wanted;
             } else {
                 self.split(state, wanted);
+            }
+            return wanted;
+        }
+    }
+
+    /// Its state, once it is in no run and is not changing.
+    #[inline(always)]
+    pub fn loose_state(self) -> u8 {
+        loop {
+            match self.state() {
+                CHANGING.. => runs::loosen_around(self.range.start),
+                state => return state,
             }
         }
     }
@@ -152,6 +115,7 @@ impl Piece {
 
     #[cold]
     fn split(self, old: u8, new: u8) {
+        self.state.swap(CHANGING, SeqCst);
         for range in self.range.granules().pieces(1 << (old - 1)) {
             let piece = Self { range, ..self };
             for coarse in piece.shadows(old) {
@@ -177,13 +141,28 @@ impl Piece {
         }
     }
 
+    /// Undoes an access to its histories in `state`, which its granule has left meanwhile.
+    #[cold]
+    pub fn abandon(self, state: u8) {
+        if let 1..=WHOLE = state {
+            let level = usize::from(state) - 1;
+            (self.range.pieces(1 << level)).for_each(|it| abandon(level, it.start));
+        }
+    }
+
     /// Empties a whole granule's histories, and puts it in the state [`CELL`]. Returns whether it
     /// had been used.
     pub fn become_cell(self) -> bool {
-        let old = self.state.swap(CELL, SeqCst);
-        self.mark_used();
-        self.empty(old);
-        old != UNUSED
+        loop {
+            let old = self.loose_state();
+            let _page = lock_page(self.range.start);
+            if self.state() == old {
+                self.state.swap(CELL, SeqCst);
+                self.mark_used();
+                self.empty(old);
+                return old != UNUSED;
+            }
+        }
     }
 
     /// Empties its histories in the state `old`, which its granule has left.
@@ -203,7 +182,7 @@ impl Piece {
     /// Empties its histories.
     #[inline(never)]
     pub fn forget(self) {
-        match self.state() {
+        match self.loose_state() {
             UNUSED => {}
             1..=WHOLE if self.range.len() < GRANULE => {
                 self.shadows(self.settle())
@@ -234,36 +213,60 @@ impl Iterator for Shadows {
     }
 }
 
-/// Puts whole granules of one line, which no other thread may use now, in the state `new`. If that
-/// is [`WHOLE`], the write `word` becomes all their history; otherwise there is no word.
+/// Puts a [small](Range::is_small) range, which no other thread may use now, in the state `new`. If
+/// that is [`WHOLE`], the write `word` becomes all its history; otherwise there is no word.
 #[inline(always)]
-fn reset_line(page: &Page, line: Range, new: u8, word: Word) {
-    let mut address = line.start;
+pub(super) fn reset_small(range: Range, new: u8, word: Word) {
+    let Stretch { page, shadows, .. } = Stretch::of(range);
+    let (mut index, last) = (number(range.start), number(range.end - 1));
     if new != UNUSED {
-        page.used(address).store(1, Release);
+        page.used(range.start).store(1, Release);
+        page.used(range.end - 1).store(1, Release);
     }
-    while address < line.end {
-        let state = page.state(address);
+    while index <= last {
+        let (state, shadow) = (&page.states[index], &shadows[index]);
         let old = state.load(Acquire);
+        if !matches!(old, UNUSED | WHOLE | FREED) {
+            return reset_parts(range, new, word);
+        }
         // The state comes first: whoever finds a history emptied must find the new state too.
         if old != new {
             state.store(new, Release);
         }
-        if old != UNUSED && old < WHOLE {
-            Piece::at(address).empty(old);
-        }
         if old == WHOLE || new == WHOLE {
+            shadow.restart(word);
+        }
+        index += 1;
+    }
+}
+
+/// As [`reset_small`], for granules that may be in any state.
+#[inline(never)]
+fn reset_parts(range: Range, new: u8, word: Word) {
+    let mut address = range.start;
+    while address < range.end {
+        let piece = Piece::at(address);
+        let old = piece.state();
+        if old >= CHANGING {
+            Stretch::of(range.from(address)).loosen();
+            continue;
+        }
+        if old != new {
+            piece.state.store(new, Release);
+        }
+        piece.empty(old);
+        if new == WHOLE {
             shadow(WHOLE_LEVEL, address).restart(word);
         }
         address += GRANULE;
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn reset(mut granules: Range, new: u8, word: Word) {
     while granules.start < granules.end {
         let line = granules.first(LINE);
-        reset_line(PAGES.get(line.start), line, new, word);
+        reset_small(line, new, word);
         granules.start = line.end;
     }
 }
@@ -305,7 +308,7 @@ pub(super) fn forget(mut range: Range) {
             page.used(line.start).swap(0, SeqCst);
         }
         let [head, whole, tail] = line.split();
-        reset_line(page, whole, UNUSED, Word::NONE);
+        reset(whole, UNUSED, Word::NONE);
         if head.start < head.end {
             Piece::of(head).forget();
         }

@@ -19,24 +19,31 @@ static SHADOWS: [Plane<Shadow>; WHOLE_LEVEL + 1] =
     // SAFETY: zeros are an empty history.
     [const { unsafe { Plane::new() } }; WHOLE_LEVEL + 1];
 
-/// The history at `offset` in a page.
+/// The bytes of histories for each address at `level`.
+#[inline(always)]
+const fn scale(level: usize) -> usize {
+    (const { size_of::<Shadow>() }) >> level
+}
+
+/// The history that starts at `address`.
 ///
 /// # Safety
-/// `first` is that page's first history at `level`.
+/// `origin` is that of its page at `level`.
 #[inline(always)]
 #[expect(clippy::transmute_ptr_to_ref)]
-unsafe fn nth(first: *const Shadow, level: usize, offset: usize) -> &'static Shadow {
+unsafe fn at(origin: *const Shadow, level: usize, address: usize) -> &'static Shadow {
+    let shadow = (origin as usize).wrapping_add(address << (SHADOW_BITS - level as u32));
     // SAFETY: the page has a history for each of its addresses, for good. Unoptimised, `add` and
     // `&*` would check the pointer.
-    unsafe { transmute((first as usize + (offset >> level << SHADOW_BITS)) as *const Shadow) }
+    unsafe { transmute(shadow as *const Shadow) }
 }
 
 /// The history that starts at `address` at `level`, if there is one and it takes no search.
 #[inline(always)]
 pub(super) fn shadow_at_hand(level: usize, address: usize) -> Option<&'static Shadow> {
     match SHADOWS[level].at_hand(address, 1 << level) {
-        // SAFETY: the plane has returned both.
-        Some((first, offset)) => Some(unsafe { nth(first, level, offset) }),
+        // SAFETY: the plane has returned it, and so the address is aligned.
+        Some(origin) => Some(unsafe { at(origin, level, address) }),
         None => None,
     }
 }
@@ -44,18 +51,18 @@ pub(super) fn shadow_at_hand(level: usize, address: usize) -> Option<&'static Sh
 /// The history of `address` at `level`.
 #[inline(always)]
 pub(super) fn shadow(level: usize, address: usize) -> &'static Shadow {
-    let first = SHADOWS[level].first_of(address, PAGE >> level);
+    let origin = SHADOWS[level].origin(address, scale(level));
     // SAFETY: the plane has returned it.
-    unsafe { nth(first, level, address % PAGE) }
+    unsafe { at(origin, level, address >> level << level) }
 }
 
-/// The histories of the page of `address` at [`WHOLE_LEVEL`].
+/// The histories at [`WHOLE_LEVEL`] of the page that starts at `base`.
 #[inline(always)]
-pub(super) fn whole_page(address: usize) -> &'static [Shadow; GRANULES_PER_PAGE] {
+#[expect(clippy::transmute_ptr_to_ref)]
+pub(super) fn whole_page(base: usize) -> &'static [Shadow; GRANULES_PER_PAGE] {
+    let origin = SHADOWS[WHOLE_LEVEL].origin(base, const { scale(WHOLE_LEVEL) });
+    let first =
+        (origin as usize).wrapping_add((base & !(PAGE - 1)) << (SHADOW_BITS - WHOLE_LEVEL as u32));
     // SAFETY: the page has that many, for good.
-    unsafe {
-        &*SHADOWS[WHOLE_LEVEL]
-            .first_of(address, GRANULES_PER_PAGE)
-            .cast()
-    }
+    unsafe { transmute(first as *const [Shadow; GRANULES_PER_PAGE]) }
 }

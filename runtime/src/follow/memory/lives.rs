@@ -3,8 +3,10 @@
 use super::claims::{Claim, Tenure};
 use super::granules::{self, Piece};
 use super::range::{GRANULE, Range};
+use super::sorts::Sort;
+use super::states::{FREED, UNUSED, WHOLE};
 use super::verdict::Deed;
-use super::{access, recent};
+use super::{access, recent, states};
 use crate::execution::Current;
 use crate::follow::at::At;
 use crate::order::AccessKind::Write;
@@ -12,6 +14,28 @@ use crate::order::Epoch;
 use crate::shadow::{Access, Word};
 use rustc_hash::FxBuildHasher;
 use std::hash::BuildHasher;
+
+/// Leaves `range` with no claim but one of `sort`, and its granules in the `state` with the write
+/// `word`, if it is small and holds no cell. Says whether it did.
+#[inline(always)]
+fn restart_small(range: Range, sort: Option<u8>, state: u8, word: Word) -> bool {
+    let is_simple = range.is_small() && Claim::replace_small(range, sort);
+    if is_simple {
+        granules::reset_small(range, state, word);
+        recent::forget();
+    }
+    is_simple
+}
+
+/// Forgets all that is known about `range`, whose block goes into quarantine.
+#[inline(always)]
+pub(super) fn end(range: Range) {
+    if !restart_small(range, None, FREED, Word::NONE) {
+        Claim::dissolve_in(range);
+        granules::mark_freed(range);
+        recent::forget();
+    }
+}
 
 /// Forgets all that is known about `range`.
 pub(crate) fn erase(range: Range) {
@@ -99,7 +123,7 @@ impl Lender {
 
 /// A raw pointer is made into `range`.
 pub(crate) fn borrow(range: Range, lender: Lender, at: &'static At) {
-    if range.is_empty() || granules::is_freed(range.start) {
+    if range.is_empty() || states::is_freed(range.start) {
         return;
     }
     let thread = &mut Current::get();
@@ -192,7 +216,7 @@ fn hold_slow(buffer: Range, owner: Range, at: &'static At) {
             // Reads of the whole buffer were kept in the owner's last word so far.
             let last = Piece::at(owner.end - 1);
             if let Some(history) = last
-                .shadows(last.state())
+                .shadows(last.loose_state())
                 .next()
                 .filter(|_| owner.len() > GRANULE)
             {
@@ -217,28 +241,35 @@ pub(crate) fn is_held(buffer: Range) -> bool {
 pub(crate) fn allocate(range: Range, has_value: bool, at: &'static At) {
     if range.is_empty() {
         return;
-    } else if has_value && range.start & (GRANULE - 1) == 0 && Claim::first_in(range).is_none() {
-        granules::start_with(range, Current::get().word(at.site));
-        recent::forget();
-        Claim::manual(range, at).reach(range);
-    } else {
-        clear_for(Claim::manual(range, at), has_value);
     }
-    Claim::record_manual(range, at);
+    let (state, word) = match has_value {
+        true => (WHOLE, Current::get().word(at.site)),
+        false => (UNUSED, Word::NONE),
+    };
+    let len = range.end - (range.start & !(GRANULE - 1));
+    let sort = Sort { at, len }.number();
+    if !(sort.is_some() && restart_small(range, sort, state, word)) {
+        allocate_slow(Claim::manual(range, at), sort, word);
+    }
 }
 
-/// The slow way to ready memory for [`allocate`]. If it `has_value`, that may hold cells.
-fn clear_for(claim: Claim, has_value: bool) {
+/// A value, which the `word` has written, may hold cells.
+#[inline(never)]
+fn allocate_slow(claim: Claim, sort: Option<u8>, word: Word) {
     let range = claim.range;
-    if has_value {
-        let word = Current::get().word(claim.at.site);
+    if word.is_none() {
+        erase(range);
+        claim.reach(range);
+    } else if range.start & (GRANULE - 1) == 0 && Claim::first_in(range).is_none() {
+        granules::start_with(range, word);
+        recent::forget();
+        claim.reach(range);
+    } else {
         erase_around_cells(range, &|gap| claim.reach(gap));
         let pieces = range.pieces(GRANULE);
         pieces.for_each(|piece| Piece::of(piece).start_with(word));
-    } else {
-        erase(range);
-        claim.reach(range);
     }
+    claim.record_as(sort);
 }
 
 /// Checks the write that a free of `range` is.
@@ -268,7 +299,9 @@ pub(crate) fn allocation(address: usize) -> Option<&'static At> {
 
 /// `range` has an owner again, which will free it unseen.
 pub(crate) fn disown(range: Range) {
-    erase_around_cells(range, &|_| ());
+    if !restart_small(range, None, UNUSED, Word::NONE) {
+        erase_around_cells(range, &|_| ());
+    }
 }
 
 /// As [`disown`], for the memory that starts at `address`.

@@ -16,11 +16,13 @@ mod plane;
 mod quarantine;
 mod range;
 mod recent;
+mod runs;
 mod sorts;
+mod states;
 mod verdict;
 
 pub(super) use access::{check, is_repeat, is_repeat_of, passes};
-pub(super) use granules::is_freed;
 pub(super) use quarantine::Block;
 pub use range::Range;
 pub(super) use recent::has_held;
+pub(super) use states::is_freed;

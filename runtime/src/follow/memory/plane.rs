@@ -11,7 +11,7 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-const ENTRIES: usize = 1 << 18;
+const ENTRIES: usize = 1 << 20;
 
 /// Finds a page's items by the low bits of its number. They start as zeros, and are never freed.
 // The compiler would check each entry of a static that it could see into.
@@ -45,29 +45,24 @@ impl<T> Plane<T> {
         unsafe { transmute(self as *const Self as *const Table) }
     }
 
-    /// The first item for the page of `address` and the offset in that page, unless they take a
-    /// search or `address` is not a multiple of `align`.
+    /// The [`origin`](Self::origin) for `address`, unless that takes a search or `address` is not a
+    /// multiple of `align`.
     #[inline(always)]
-    pub fn at_hand(&self, address: usize, align: usize) -> Option<(*const T, usize)> {
+    pub fn at_hand(&self, address: usize, align: usize) -> Option<*const T> {
         let (table, entry) = (self.table(), address / PAGE % ENTRIES);
-        let offset = address
-            .wrapping_sub(table.ends[entry].load(Acquire))
-            .wrapping_add(PAGE);
-        if offset & !(PAGE - align) != 0 {
+        let end = table.ends[entry].load(Acquire);
+        if end.wrapping_sub(address).wrapping_sub(align) & !(PAGE - align) != 0 {
             return None;
         }
         // SAFETY: the end shows that the pointer has been written. The cell is transparent.
-        Some((
-            unsafe { *(&raw const table.items[entry] as *const *const T) },
-            offset,
-        ))
+        Some(unsafe { *(&raw const table.items[entry] as *const *const T) })
     }
 
     /// The item for the page of `address`, if it has been used.
     #[inline(always)]
     pub fn find(&self, address: usize) -> Option<&T> {
         let item = match self.at_hand(address, 1) {
-            Some((item, _)) => item,
+            Some(item) => item,
             None => self.table().search(address) as *const T,
         };
         // SAFETY: it is null, or points to an item, which stays for good.
@@ -78,17 +73,17 @@ impl<T> Plane<T> {
     #[inline(always)]
     pub fn get(&self, address: usize) -> &T {
         // SAFETY: it points to an item, which stays for good.
-        unsafe { transmute(self.first_of(address, 1)) }
+        unsafe { transmute(self.origin(address, 0)) }
     }
 
-    /// The first of the `count` items for the page of `address`. Every page has the same count.
+    /// The item for the page of `address`, if the `scale` is 0. With another, which is the same for
+    /// all of the plane, each address has that many bytes of items, at this plus its multiple.
     #[inline(always)]
-    pub fn first_of(&self, address: usize, count: usize) -> *const T {
+    pub fn origin(&self, address: usize, scale: usize) -> *const T {
         match self.at_hand(address, 1) {
-            Some((first, _)) => first,
-            None => self
-                .table()
-                .search_or_add(address, Layout::new::<T>(), count) as *const T,
+            Some(origin) => origin,
+            None => (self.table()).search_or_add(address, const { Layout::new::<T>() }, scale)
+                as *const T,
         }
     }
 }
@@ -106,17 +101,14 @@ impl Table {
     }
 
     #[cold]
-    fn search_or_add(&self, address: usize, item: Layout, count: usize) -> *const u8 {
+    fn search_or_add(&self, address: usize, item: Layout, scale: usize) -> *const u8 {
         match self.search(address) {
-            items if items.is_null() => self.add(
-                address,
-                item.repeat_packed(count).expect("a page has few items"),
-            ),
-            items => items,
+            origin if origin.is_null() => self.add(address, item, scale),
+            origin => origin,
         }
     }
 
-    fn add(&self, address: usize, layout: Layout) -> *const u8 {
+    fn add(&self, address: usize, item: Layout, scale: usize) -> *const u8 {
         /// Page faults are slow, so there are several. Pages that share an entry share an arena,
         /// whose lock makes changes to that entry take turns.
         static ARENAS: [Mutex<Arena>; 8] = [const { Mutex::new(Arena::EMPTY) }; 8];
@@ -127,7 +119,9 @@ impl Table {
             // SAFETY: nobody reads the pointer of an entry with no end.
             unsafe {
                 if table.ends[entry].load(Acquire) == 0 {
-                    *table.items[entry].get() = arena.take(layout);
+                    let items = arena.take(item.size().max(scale * PAGE), item.align());
+                    *table.items[entry].get() =
+                        items.wrapping_sub((address & !(PAGE - 1)).wrapping_mul(scale));
                     table.ends[entry].store(end, Release);
                 }
                 if table.ends[entry].load(Acquire) == end {

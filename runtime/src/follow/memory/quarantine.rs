@@ -2,10 +2,8 @@
 //!
 //! Only these count as freed. Any other address may have been allocated again, unseen.
 
-use super::claims::Claim;
-use super::granules;
 use super::range::Range;
-use super::recent;
+use super::{granules, lives, states};
 use crate::execution::{Current, Spin, SpinGuard};
 use crate::follow::at::At;
 use crate::shadow::Word;
@@ -108,34 +106,27 @@ impl Block {
     #[inline]
     pub unsafe fn quarantine(self) {
         let range = self.range();
-        if granules::is_freed(range.start) && Self::covering(range.start).is_some() {
+        if states::is_freed(range.start) && Self::covering(range.start).is_some() {
             return;
         }
-        Claim::dissolve_in(range);
-        recent::forget();
-        // It is listed before it is marked, so that whoever sees the mark finds it.
+        // Whoever sees its mark waits for this lock, and then finds it listed.
         let mut batches = own_ward();
+        lives::end(range);
         batches.newer.push(self);
         batches.newer_bytes += range.len();
-        let is_full = batches.newer.len() >= BATCH_BLOCKS || batches.newer_bytes >= BATCH_BYTES;
-        let leaving = if is_full {
-            Some(batches.turn_over())
-        } else {
-            None
-        };
-        drop(batches);
-        granules::mark_freed(range);
-        if let Some(leaving) = leaving {
-            leaving.into_iter().for_each(Self::release);
+        if batches.newer.len() >= BATCH_BLOCKS || batches.newer_bytes >= BATCH_BYTES {
+            turn_over(batches);
         }
     }
 }
 
-impl Batches {
-    /// Starts a new batch, and returns the one that makes room for it.
-    fn turn_over(&mut self) -> Vec<Block> {
-        self.newer_bytes = 0;
-        let full = replace(&mut self.newer, Vec::with_capacity(BATCH_BLOCKS));
-        replace(&mut self.spent, replace(&mut self.older, full))
-    }
+/// Starts a new batch, and releases the one that makes room for it.
+#[cold]
+fn turn_over(mut guard: SpinGuard<'_, Batches>) {
+    let batches = &mut *guard;
+    batches.newer_bytes = 0;
+    let full = replace(&mut batches.newer, Vec::with_capacity(BATCH_BLOCKS));
+    let leaving = replace(&mut batches.spent, replace(&mut batches.older, full));
+    drop(guard);
+    leaving.into_iter().for_each(Block::release);
 }

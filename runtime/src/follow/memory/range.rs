@@ -8,6 +8,12 @@ pub(super) const LINE: usize = 64 * GRANULE;
 pub(super) const PAGE: usize = 4096;
 pub(super) const GRANULES_PER_PAGE: usize = PAGE / GRANULE;
 
+/// The number in its page of the granule of `address`.
+#[inline(always)]
+pub(super) const fn number(address: usize) -> usize {
+    address % PAGE / GRANULE
+}
+
 /// The addresses from `start` on, up to `end`.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct Range {
@@ -46,6 +52,14 @@ impl Range {
     #[inline(always)]
     pub(crate) fn contains(self, other: Self) -> bool {
         self.start <= other.start && other.end <= self.end
+    }
+
+    /// Whether it is at most a line's worth of whole granules in one page, as most boxes are.
+    #[inline(always)]
+    pub(super) fn is_small(self) -> bool {
+        (self.start | self.end) & (GRANULE - 1) == 0
+            && self.len().wrapping_sub(1) < LINE
+            && (self.start ^ (self.end - 1)) < PAGE
     }
 
     /// The granules that it touches.

@@ -57,7 +57,7 @@ fn vouches(thread: &mut Current, claim: &Claim) -> bool {
 fn has_reads(address: usize) -> bool {
     let granule = Piece::at(address);
     let mut accesses = granule
-        .shadows(granule.state())
+        .shadows(granule.loose_state())
         .flat_map(|it| it.latest(Write));
     accesses.any(|it| it.kind == Read)
 }

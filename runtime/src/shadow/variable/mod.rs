@@ -1,5 +1,6 @@
 //! The history of a plain variable: its last write, and the reads since.
 
+mod copy;
 mod extension;
 mod heat;
 mod history;
