@@ -61,21 +61,20 @@ fn a_sweep_stops_at_another_thread_than_it_has_acquired() {
             let ended = Pace::default();
             thread::scope(|scope| {
                 scope.spawn(|| {
+                    ended.wait_for(1);
+                    drop(lock.lock());
                     table.write(777..778);
                     ordered.then(|| drop(lock.lock()));
                     ended.advance();
-                    ended.wait_for(3);
                 });
-                (0..others).for_each(|_| drop(scope.spawn(|| ended.wait_for(3))));
+                (0..others).for_each(|_| drop(scope.spawn(|| ended.wait_for(2))));
                 scope.spawn(|| {
-                    ended.wait_for(1);
-                    table.write(0..777);
+                    table.write(0..LEN);
                     drop(lock.lock());
                     ended.advance();
                 });
                 ended.wait_for(2);
                 drop(lock.lock());
-                ended.advance();
                 table.write(0..LEN);
             });
         });

@@ -214,9 +214,9 @@ impl Current {
     }
 
     /// Notes that a lease would have spared the thread a lock on the history at `address`, whose
-    /// last access was `last`.
+    /// last access was `last`. Says whether the thread is one to lease pages.
     #[inline(always)]
-    pub fn note_locking(&mut self, address: usize, last: Word) {
+    pub fn note_locking(&mut self, address: usize, last: Word) -> bool {
         let (follows_another, page) = (self.follows_another(last), page_of(address));
         let own = self.own();
         let (epoch, tenancy) = (own.epoch_bits, &mut own.tenancy);
@@ -228,9 +228,11 @@ impl Current {
                 tenancy.patience.restart();
             }
         }
-        if tenancy.patience.runs_out() && lease(page).load(Relaxed).is_null() {
+        let has_earned = tenancy.patience.runs_out();
+        if has_earned && lease(page).load(Relaxed).is_null() {
             tenancy.take(page);
         }
+        has_earned
     }
 
     #[inline(always)]

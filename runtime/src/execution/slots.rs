@@ -74,7 +74,7 @@ fn below_floor(epoch: Epoch) -> bool {
 /// Whether `epoch` happens before the owner of `clock`.
 #[inline(always)]
 pub(super) fn covers(clock: &ThreadClock, epoch: Epoch) -> bool {
-    clock.covers(epoch) || below_floor(epoch)
+    clock.now().covers(epoch) || below_floor(epoch)
 }
 
 fn lowest_free(slots: &[SlotState], known: &Clock) -> Option<usize> {

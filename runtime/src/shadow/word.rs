@@ -15,6 +15,7 @@ use crate::order::{Epoch, Slot, Time};
 pub(crate) struct Word(u64);
 
 const TIME_SHIFT: u32 = 20;
+const CONTEXT: u64 = (1 << TIME_SHIFT) - 1;
 const OWNER_SHIFT: u32 = 48;
 pub(super) const SLOT_SHIFT: u32 = 49;
 
@@ -93,14 +94,19 @@ impl Word {
         }
     }
 
+    #[inline(always)]
+    pub const fn epoch_bits(self) -> u64 {
+        self.0 & !CONTEXT
+    }
+
     /// The greatest word of its epoch.
     #[inline(always)]
     pub const fn last_of_epoch(self) -> Self {
-        Self(self.0 | ((1 << TIME_SHIFT) - 1))
+        Self(self.0 | CONTEXT)
     }
 
     #[inline(always)]
     pub const fn context(self) -> u32 {
-        (self.0 & ((1 << TIME_SHIFT) - 1)) as u32
+        (self.0 & CONTEXT) as u32
     }
 }

@@ -106,26 +106,34 @@ impl Shadow {
     #[inline(always)]
     pub fn admit(&self, thread: &mut Current, kind: AccessKind, word: Word) -> bool {
         let bits = self.reads.load(Relaxed);
+        // One access happens after all that went before it, unless it was recorded despite a race.
+        let last = Word::from_bits(bits);
+        if bits >= Word::NOBODY || thread.sees_every_access() || !thread.covers(last) {
+            return self.admit_beside(&mut thread.aside(), kind, word, bits);
+        } else if !self.try_take(bits, thread.tenant()) {
+            return self.admit_contended(&mut thread.aside(), kind, word);
+        }
+        self.overwrite(kind.writes(), word);
+        if SKIPS_LOCKS && thread.note_locking(self.address(), last) {
+            thread.shortcuts().sweep.cover(last);
+        }
+        true
+    }
+
+    /// As [`admit`](Self::admit), where `word` cannot simply take the place of the reads `bits`.
+    #[inline(never)]
+    fn admit_beside(&self, thread: &mut Current, kind: AccessKind, word: Word, bits: u64) -> bool {
         // SAFETY: these are the bits of an `Accesses`, or no pointer.
         if let Some(set) = unsafe { Set::from_bits(bits) }
             && !(kind.writes() || thread.sees_every_access())
             && self.read_again(thread, set, word)
         {
-            return true;
+            true
+        } else if self.try_take(bits, thread.tenant()) {
+            self.locked(bits).admit(thread, kind, word)
+        } else {
+            self.admit_contended(thread, kind, word)
         }
-        if !self.try_take(bits, thread.tenant()) {
-            return self.admit_contended(&mut thread.aside(), kind, word);
-        }
-        // One access happens after all that went before it, unless it was recorded despite a race.
-        let is_one = bits < Word::NOBODY && !thread.sees_every_access();
-        if is_one && thread.covers(Word::from_bits(bits)) {
-            self.overwrite(kind.writes(), word);
-            if SKIPS_LOCKS {
-                thread.note_locking(self.address(), Word::from_bits(bits));
-            }
-            return true;
-        }
-        self.locked(bits).admit(thread, kind, word)
     }
 
     #[cold]

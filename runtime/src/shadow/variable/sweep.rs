@@ -14,8 +14,10 @@ const SLOTS: usize = 16;
 /// What a thread keeps of its latest accesses under a lease.
 pub(crate) struct Sweep {
     /// The [`key`] of the last read, and of the last write; or 0.
-    keys: Cell<[u64; 2]>,
+    keys: [Cell<u64>; 2],
     words: [Cell<Word>; 2],
+    /// The last read and the last write that were no part of it.
+    tried: [Cell<Word>; 2],
     /// There is one wherever there is a key.
     tenant: Cell<Option<&'static Tenant>>,
     /// For each slot, a word of it up to which the thread is known to cover all; or none.
@@ -31,7 +33,8 @@ fn key(site: Site, epoch: u64) -> u64 {
 impl Sweep {
     pub const fn new() -> Self {
         Self {
-            keys: Cell::new([0; _]),
+            keys: [const { Cell::new(0) }; _],
+ tried: [const { Cell::new(Word::NONE) }; _],
             words: [const { Cell::new(Word::NONE) }; _],
             tenant: Cell::new(None),
             covered: [const { Cell::new(Word::NONE) }; _],
@@ -41,12 +44,27 @@ impl Sweep {
     /// Ends it, because the thread's accesses need other words from now on.
     #[inline(always)]
     pub fn interrupt(&self) {
-        self.keys.set([0; _]);
+        self.keys[0].set(0);
+        self.keys[1].set(0);
     }
 
     /// Forgets what another thread knew.
     pub fn forget(&self) {
         self.covered.iter().for_each(|it| it.set(Word::NONE));
+    }
+
+    /// Notes that the thread covers the epoch of `word`.
+    #[inline(always)]
+    pub(super) fn cover(&self, word: Word) {
+        if (word.slot() as usize) < SLOTS {
+            self.covered(word).update(|it| it.max(word.last_of_epoch()));
+        }
+    }
+
+    /// Whether `word` is one access that the thread is known to cover, or none.
+    #[inline(always)]
+    fn covers(&self, word: Word) -> bool {
+        word <= self.covered(word).get()
     }
 
     #[inline(always)]
@@ -68,7 +86,7 @@ impl Shadow {
         reads: u64,
     ) -> bool {
         let (kind, last) = (writes as usize, Word::from_bits(reads));
-        if sweep.keys.get()[kind] != key(site, epoch) || last > sweep.covered(last).get() {
+        if sweep.keys[kind].get() != key(site, epoch) || !sweep.covers(last) {
             return false;
         }
         // SAFETY: the key has matched.
@@ -95,8 +113,8 @@ impl Shadow {
                 .is_some_and(|it| self.start_sweep(thread, writes, site, it))
     }
 
-    /// Records the access `word` if the page is leased and the history ends in one access that
-    /// happens before it. Says whether it did. The site must be one that gets no more stacks.
+    /// Records the access `word` if the page is leased and the history ends in one access that is
+    /// known to happen before it. Says whether it did. The site gets no more stacks.
     #[inline(always)]
     pub(super) fn start_sweep(
         &self,
@@ -108,22 +126,17 @@ impl Shadow {
         let Some(tenant) = thread.tenant().filter(|it| it.holds(self.address())) else {
             return false;
         };
-        let last = Word::from_bits(self.reads.load(Acquire));
-        let is_recorded = last.bits() < Word::NOBODY
-            && thread.covers(last)
+        let (sweep, last) = (&thread.shortcuts().sweep, self.reads.load(Acquire));
+        let is_recorded = (Word::same_owner(last, word.bits())
+            || sweep.covers(Word::from_bits(last)))
             && self.overwrite_leased(tenant, writes, &Cell::new(word));
-        if is_recorded {
-            let (epoch, sweep) = (thread.epoch_bits(), &thread.shortcuts().sweep);
-            let mut keys = sweep.keys.get();
-            keys[writes as usize] = key(site, epoch);
-            sweep.keys.set(keys);
-            sweep.words[writes as usize].set(word);
+        // Under a lock each access has a word of its own, and there is no sweep to start.
+        let kind = writes as usize;
+        if is_recorded && sweep.tried[kind].replace(word) == word {
+            sweep.keys[kind].set(key(site, word.epoch_bits()));
+            sweep.words[kind].set(word);
             sweep.tenant.set(Some(tenant));
-            if (last.slot() as usize) < SLOTS {
-                sweep
-                    .covered(last)
-                    .update(|it| it.max(last.last_of_epoch()));
-            }
+            sweep.cover(word);
         }
         is_recorded
     }
