@@ -1,10 +1,13 @@
-//! Exclusion without a locked instruction, for primitives that one thread keeps to itself.
+//! Exclusion without a locked instruction, for objects that one thread keeps to itself.
 //!
 //! Every lock word names the slot that used the object last. A thread that keeps finding its own
 //! name turns its *bias* on, and from then on enters such an object by announcing its address with
 //! a plain store. Any other thread takes the lock word as usual. If the slot named there is biased,
 //! it turns that off, and runs the [`barrier`]: then the owner either is seen inside the object,
 //! and is waited for, or will see the word taken.
+//!
+//! A thread has one bias for primitives, and one for its entries in sets of readers, since it often
+//! shares only the former.
 
 use super::patience::Patience;
 use super::spin::Backoff;
@@ -13,6 +16,10 @@ use crate::order::Slot;
 use crate::shadow::Word;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicU64, compiler_fence};
+
+/// The realms of a bias.
+pub(super) const PRIMITIVES: usize = 0;
+pub(crate) const READS: usize = 1;
 
 /// The states of a bias that is not on. One that is holds the complement of its [`Word::owner`].
 const NEVER_ON: u64 = 0;
@@ -26,35 +33,45 @@ struct Bias {
     inside: AtomicU64,
 }
 
-static BIASES: [Bias; Word::SLOTS + 1] = [const {
-    Bias {
-        state: AtomicU64::new(NEVER_ON),
-        inside: AtomicU64::new(0),
-    }
+static BIASES: [[Bias; 2]; Word::SLOTS + 1] = [const {
+    [const {
+        Bias {
+            state: AtomicU64::new(NEVER_ON),
+            inside: AtomicU64::new(0),
+        }
+    }; _]
 }; _];
 
-/// A thread's own side of its bias.
-pub(super) struct Credit {
+/// A thread's own side of its biases.
+pub(super) struct Credits([Credit; 2]);
+
+struct Credit {
     bias: &'static Bias,
     /// The same while it is on, for all that the thread knows.
     on: Option<&'static Bias>,
-    pub patience: Patience,
+    patience: Patience,
     /// The uses since it was turned on.
     saved: u64,
 }
 
-impl Credit {
+impl Credits {
     pub fn new(slot: Slot, is_eager: bool) -> Self {
-        Self {
-            bias: &BIASES[slot as usize],
+        Self(BIASES[slot as usize].each_ref().map(|bias| Credit {
+            bias,
             on: None,
             patience: Patience::new(is_eager),
             saved: 0,
-        }
+        }))
     }
 
-    /// Turns the bias off, as its slot is to be left. Says whether the thread is in no object.
+    /// Turns the biases off, as their slot is to be left. Says whether the thread is in no object.
     pub fn give_up(&mut self) -> bool {
+        self.0[PRIMITIVES].give_up() & self.0[READS].give_up()
+    }
+}
+
+impl Credit {
+    fn give_up(&mut self) -> bool {
         let state = self.bias.state.load(Relaxed);
         if state > BEING_REVOKED {
             let _ = (self.bias.state).compare_exchange(state, OFF, SeqCst, Relaxed);
@@ -73,15 +90,18 @@ impl Current {
     /// Whether the thread takes at once the shortcuts that only long runs earn, for a test.
     #[inline(always)]
     pub fn is_eager(&mut self) -> bool {
-        self.own().credit.patience.is_eager
+        self.own().credits.0[READS].patience.is_eager
     }
 
     /// Enters the object of the lock `word` without taking that, if the thread's bias allows it.
-    /// The thread is inside until it stores 0 to the result, with `Release`. It is in one object at
-    /// a time.
+    /// The thread is inside until it stores 0 to the result, with `Release`. It is in one object of
+    /// a realm at a time.
     #[inline(always)]
-    pub(super) fn enter_biased(&mut self, word: &AtomicU64) -> Option<&'static AtomicU64> {
-        let credit = &mut self.own().credit;
+    pub fn enter_biased<const REALM: usize>(
+        &mut self,
+        word: &AtomicU64,
+    ) -> Option<&'static AtomicU64> {
+        let credit = &mut self.own().credits.0[REALM];
         let bias = credit.on?;
         let exit = &bias.inside;
         exit.store(address(word), Relaxed);
@@ -102,21 +122,21 @@ impl Current {
 
     /// Completes the taking of the lock `word`, which held `bits`.
     #[inline(always)]
-    pub(super) fn settle_with_owner(&mut self, word: &AtomicU64, bits: u64) {
+    pub fn settle_with_owner<const REALM: usize>(&mut self, word: &AtomicU64, bits: u64) {
         let own = self.own();
         if !Word::same_owner(bits, own.epoch_bits) {
-            own.credit.patience.restart();
-            keep_owner_out(word, bits);
-        } else if own.credit.patience.runs_out() {
-            self.aside().turn_bias_on();
+            own.credits.0[REALM].patience.restart();
+            keep_owner_out::<REALM>(word, bits);
+        } else if own.credits.0[REALM].patience.runs_out() {
+            self.aside().turn_bias_on(REALM);
         }
     }
 
     #[cold]
-    fn turn_bias_on(&mut self) {
+    fn turn_bias_on(&mut self, realm: usize) {
         let sees_every_access = self.sees_every_access();
         let own = self.own();
-        let credit = &mut own.credit;
+        let credit = &mut own.credits.0[realm];
         credit.patience.restart();
         let is_leaving = own.clock.epoch().time >= own.time_limit;
         let state = credit.bias.state.load(Relaxed);
@@ -127,25 +147,25 @@ impl Current {
     }
 
     /// Starts afresh in the slot that the thread has just taken.
-    pub(super) fn reset_credit(&mut self) {
+    pub(super) fn reset_credits(&mut self) {
         let is_eager = self.is_eager();
         let own = self.own();
-        own.credit = Credit::new(own.clock.epoch().slot, is_eager);
+        own.credits = Credits::new(own.clock.epoch().slot, is_eager);
     }
 }
 
 /// As [`Current::settle_with_owner`], for a caller that may or may not be the owner.
 #[inline(always)]
-pub(super) fn keep_owner_out(word: &AtomicU64, bits: u64) {
+pub(crate) fn keep_owner_out<const REALM: usize>(word: &AtomicU64, bits: u64) {
     let slot = Word::from_bits(bits).slot() as usize % BIASES.len();
-    if BIASES[slot].state.load(SeqCst) != NEVER_ON {
-        revoke(slot, word);
+    if BIASES[slot][REALM].state.load(SeqCst) != NEVER_ON {
+        revoke(slot, REALM, word);
     }
 }
 
 #[inline(never)]
-fn revoke(slot: usize, word: &AtomicU64) {
-    let bias = &BIASES[slot];
+fn revoke(slot: usize, realm: usize, word: &AtomicU64) {
+    let bias = &BIASES[slot][realm];
     let state = bias.state.load(SeqCst);
     let is_own = || Current::known().is_some_and(|mut it| it.epoch().slot as usize == slot);
     if state != OFF && !is_own() {

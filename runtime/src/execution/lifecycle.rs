@@ -1,6 +1,6 @@
 //! A thread's record: how it is made, becomes the running one, and leaves its execution.
 
-use super::bias::Credit;
+use super::bias::Credits;
 use super::context::Contexts;
 use super::current::stamp_block;
 use super::held::Holds;
@@ -56,7 +56,7 @@ pub(super) fn create(
             epoch_bits: Word::epoch_bits_of(epoch),
             fast_mask: 0,
             shortcuts: &NOT_INSTALLED,
-            credit: Credit::new(epoch.slot, is_eager),
+            credits: Credits::new(epoch.slot, is_eager),
             tenancy: Tenancy::new(is_eager),
             time_limit: 0,
             stamp: identity.id,
@@ -113,7 +113,7 @@ pub(super) fn start(thread: Arc<Thread>, entry: usize) -> Option<Arc<Thread>> {
 
 /// Takes a thread out of its execution.
 pub(super) fn retire(thread: &Thread, own: &mut Own) {
-    own.credit.give_up();
+    own.credits.give_up();
     own.tenancy.give_up();
     slots::vacate(&own.clock);
     let mut state = thread.execution.state.lock();

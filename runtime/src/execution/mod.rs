@@ -29,6 +29,7 @@ mod task;
 mod thread;
 
 pub(crate) use barrier::SKIPS_LOCKS;
+pub(crate) use bias::{READS, keep_owner_out};
 pub(crate) use context::spend;
 pub(crate) use current::Current;
 pub(crate) use explain::Gap;

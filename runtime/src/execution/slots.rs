@@ -172,7 +172,7 @@ impl Current {
     #[cold]
     pub(super) fn change_slot(&mut self) {
         // An object that it is inside keeps the slot's name until the next operation.
-        if !self.own().credit.give_up() {
+        if !self.own().credits.give_up() {
             return;
         }
         let identity = self.identity.clone();
@@ -181,6 +181,6 @@ impl Current {
         vacate(clock);
         clock.move_to(epoch);
         self.set_time_limit();
-        self.reset_credit();
+        self.reset_credits();
     }
 }

@@ -1,6 +1,6 @@
 //! The lock that makes a primitive's state and its clock change as one step.
 
-use super::bias::keep_owner_out;
+use super::bias::{PRIMITIVES, keep_owner_out};
 use super::{Current, SKIPS_LOCKS};
 use crate::shadow::Word;
 use std::cell::UnsafeCell;
@@ -67,7 +67,7 @@ impl<T> Spin<T> {
     pub fn lock(&self) -> SpinGuard<'_, T> {
         let bits = take(&self.word);
         if SKIPS_LOCKS && bits != Word::NOBODY {
-            keep_owner_out(&self.word, bits);
+            keep_owner_out::<PRIMITIVES>(&self.word, bits);
         }
         self.guard(&self.word, bits)
     }
@@ -77,10 +77,10 @@ impl<T> Spin<T> {
     pub fn lock_as(&self, thread: &mut Current) -> SpinGuard<'_, T> {
         if !SKIPS_LOCKS {
             return self.lock();
-        } else if let Some(exit) = thread.enter_biased(&self.word) {
+        } else if let Some(exit) = thread.enter_biased::<PRIMITIVES>(&self.word) {
             return self.guard(exit, 0);
         }
-        thread.settle_with_owner(&self.word, take(&self.word));
+        thread.settle_with_owner::<PRIMITIVES>(&self.word, take(&self.word));
         self.guard(&self.word, thread.epoch_bits())
     }
 

@@ -1,6 +1,6 @@
 //! The runtime's record of one thread.
 
-use super::bias::Credit;
+use super::bias::Credits;
 use super::context::Contexts;
 use super::explain::Links;
 use super::held::Holds;
@@ -128,7 +128,7 @@ pub(crate) struct Own {
     pub(super) fast_mask: u64,
     /// Where the fast path looks for the two together.
     pub(super) shortcuts: &'static Shortcuts,
-    pub(super) credit: Credit,
+    pub(super) credits: Credits,
     pub(super) tenancy: Tenancy,
     /// The time at which the thread moves to another slot.
     pub(super) time_limit: Time,

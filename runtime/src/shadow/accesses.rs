@@ -106,7 +106,7 @@ impl Accesses {
             && set.is_unshared()
         {
             let entry = set.entry(word.bits());
-            if thread.covers(Set::get(entry)) {
+            if thread.covers(set.get(entry)) {
                 set.put(entry, word);
                 return;
             }
@@ -123,6 +123,15 @@ impl Accesses {
             _ => Set::of(&words, false).bits(),
         };
         self.change_to(thread, word.bits(), Self(new));
+    }
+
+    /// Becomes `other`, once no thread is renewing one of these.
+    #[inline]
+    pub fn replace(&mut self, other: Self) {
+        if let Some(set) = self.set().filter(|set| set.is_spread()) {
+            set.words().for_each(drop);
+        }
+        *self = other;
     }
 
     /// Spreads the set, if there is one.

@@ -5,11 +5,11 @@
 //! freed under a reader can still be read; and under other bits, so that bits name one set for good.
 //!
 //! A *spread* set is for a variable that threads keep reading in new epochs. Each entry has a
-//! cache line, and is a lock under which its thread [renews](Set::renew) it.
+//! cache line, and is a lock under which its thread [renews](Set::renew) it, perhaps by its bias.
 
 use super::Word;
 use super::word::{ADDRESS, POINTER, SLOT_SHIFT};
-use crate::execution::{Backoff, Spin, spend};
+use crate::execution::{Backoff, Current, READS, SKIPS_LOCKS, Spin, keep_owner_out, spend};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicU64};
 
@@ -138,9 +138,9 @@ impl Set {
         self.shape().stride == SPREAD
     }
 
-    /// What `entry` holds, once no thread is renewing it.
+    /// What `entry` holds, once no thread has its lock.
     #[inline(always)]
-    pub fn get(entry: &AtomicU64) -> Word {
+    fn peek(entry: &AtomicU64) -> Word {
         let mut backoff = Backoff::new();
         loop {
             match entry.load(SeqCst) {
@@ -150,11 +150,23 @@ impl Set {
         }
     }
 
-    /// Stores `word` in one of the set's entries, and returns what was there.
+    /// What one of the set's entries holds. The caller has locked the set's home, so that stays.
+    #[inline(always)]
+    pub fn get(self, entry: &AtomicU64) -> Word {
+        let word = Self::peek(entry);
+        if !SKIPS_LOCKS || !self.is_spread() || word.is_none() {
+            return word;
+        }
+        keep_owner_out::<READS>(entry, word.bits());
+        Self::peek(entry)
+    }
+
+    /// Stores `word` in one of the set's entries, and returns what was there. No thread is in it by
+    /// its bias.
     #[inline(always)]
     pub fn put(self, entry: &AtomicU64, word: Word) -> Word {
         loop {
-            let old = Self::get(entry);
+            let old = Self::peek(entry);
             if !self.is_spread() {
                 entry.store(word.bits(), Release);
                 return old;
@@ -162,6 +174,33 @@ impl Set {
                 return old;
             }
         }
+    }
+
+    /// Replaces the running thread's access `old` in `entry` by `word`, if this spread set is still
+    /// in `home`. Says whether it did.
+    ///
+    /// The caller needs no share. Whoever takes the set out of `home` looks at its entries next,
+    /// so either that waits for this one, or this sees that it has been taken.
+    #[inline(always)]
+    pub fn renew(self, thread: &mut Current, old: Word, word: Word, home: &AtomicU64) -> bool {
+        let entry = self.entry(word.bits());
+        if SKIPS_LOCKS && let Some(exit) = thread.enter_biased::<READS>(entry) {
+            // The entry may have been given to another thread while the home was locked.
+            let is_home = home.load(Acquire) == self.0 && entry.load(Relaxed) == old.bits();
+            if is_home {
+                entry.store(word.bits(), Relaxed);
+            }
+            exit.store(0, Release);
+            return is_home;
+        } else if !replace(entry, old.bits(), Word::BUSY) {
+            return false;
+        }
+        let is_home = home.load(SeqCst) == self.0;
+        entry.store(if is_home { word } else { old }.bits(), Release);
+        if SKIPS_LOCKS {
+            thread.settle_with_owner::<READS>(entry, old.bits());
+        }
+        is_home
     }
 
     /// The access in the slot of `word`, if there is one.
@@ -173,24 +212,8 @@ impl Set {
         }
     }
 
-    /// Replaces the running thread's access `old` by `word`, if this spread set is still in `home`.
-    /// Says whether it did.
-    ///
-    /// The caller needs no share. Whoever takes the set out of `home` looks at its entries next,
-    /// so either that waits for this one, or this sees that it has been taken.
-    #[inline(always)]
-    pub fn renew(self, old: Word, word: Word, home: &AtomicU64) -> bool {
-        let entry = self.entry(word.bits());
-        if !replace(entry, old.bits(), Word::BUSY) {
-            return false;
-        }
-        let is_home = home.load(SeqCst) == self.0;
-        entry.store(if is_home { word } else { old }.bits(), Release);
-        is_home
-    }
-
     pub fn words(self) -> impl Iterator<Item = Word> {
-        let words = (0..self.shape().mask + 1).map(move |index| Self::get(self.at(index)));
+        let words = (0..self.shape().mask + 1).map(move |index| self.get(self.at(index)));
         words.filter(|word| !word.is_none())
     }
 

@@ -38,7 +38,7 @@ impl Shadow {
             return false;
         };
         if set.is_spread() {
-            return set.renew(old, word, &self.reads);
+            return set.renew(thread, old, word, &self.reads);
         }
         if thread.own().heat.rises(self.address()) || thread.is_eager() {
             self.spread();

@@ -109,7 +109,7 @@ impl Shadow {
         // One access happens after all that went before it, unless it was recorded despite a race.
         let last = Word::from_bits(bits);
         if bits >= Word::NOBODY || thread.sees_every_access() || !thread.covers(last) {
-            return self.admit_beside(&mut thread.aside(), kind, word, bits);
+            return self.admit_aside(&mut thread.aside(), kind, word, bits);
         } else if !self.try_take(bits, thread.tenant()) {
             return self.admit_contended(&mut thread.aside(), kind, word);
         }
@@ -120,9 +120,20 @@ impl Shadow {
         true
     }
 
-    /// As [`admit`](Self::admit), where `word` cannot simply take the place of the reads `bits`.
     #[inline(never)]
-    fn admit_beside(&self, thread: &mut Current, kind: AccessKind, word: Word, bits: u64) -> bool {
+    fn admit_aside(&self, thread: &mut Current, kind: AccessKind, word: Word, bits: u64) -> bool {
+        self.admit_beside(thread, kind, word, bits)
+    }
+
+    /// As [`admit`](Self::admit), where `word` cannot simply take the place of the reads `bits`.
+    #[inline(always)]
+    pub(super) fn admit_beside(
+        &self,
+        thread: &mut Current,
+        kind: AccessKind,
+        word: Word,
+        bits: u64,
+    ) -> bool {
         // SAFETY: these are the bits of an `Accesses`, or no pointer.
         if let Some(set) = unsafe { Set::from_bits(bits) }
             && !(kind.writes() || thread.sees_every_access())
@@ -196,7 +207,7 @@ impl Shadow {
         let mut history = self.lock();
         if history.write & POINTER == 0 {
             if kind.writes() {
-                *history.reads = Accesses::one(word);
+                history.reads.replace(Accesses::one(word));
             }
             history.record(thread, kind, word);
         }
@@ -207,7 +218,8 @@ impl Shadow {
         let mut history = self.lock();
         self.write.store(*other.write.get_mut(), Relaxed);
         // SAFETY: the bits are taken out of `other`, which owned them.
-        *history.reads = unsafe { Accesses::from_bits(std::mem::take(other.reads.get_mut())) };
+        let reads = unsafe { Accesses::from_bits(std::mem::take(other.reads.get_mut())) };
+        history.reads.replace(reads);
     }
 }
 

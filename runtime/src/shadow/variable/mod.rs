@@ -141,18 +141,34 @@ impl Shadow {
     /// only in a test's own crate does the compiler take that to need no call.
     #[inline(never)]
     fn access_slow<const WRITES: bool>(&self, site: Site, label: &Label, known: Option<Current>) {
-        if let Some(mut thread) = known {
-            let shortcuts = thread.shortcuts();
-            if !WRITES && self.is_reader(shortcuts, shortcuts.epoch(), self.reads.load(Acquire)) {
-                return;
-            } else if let Some(word) = thread.ready_word(site) {
-                if !(SKIPS_LOCKS && self.start_sweep(&mut thread, WRITES, site, word)) {
-                    self.access_locking::<WRITES>(site, label, thread, word);
-                }
-                return;
+        let Some(mut thread) = known else {
+            return self.access_attended(site, label, kind_of(WRITES));
+        };
+        let reads = self.reads.load(Acquire);
+        if !WRITES && reads & POINTER != 0 {
+            self.read_beside(site, label, thread, reads);
+        } else if let Some(word) = thread.ready_word(site) {
+            if !(SKIPS_LOCKS && self.start_sweep(&mut thread, WRITES, site, word)) {
+                self.access_locking::<WRITES>(site, label, thread, word);
             }
+        } else {
+            self.access_attended(site, label, kind_of(WRITES));
         }
-        self.access_attended(site, label, if WRITES { Write } else { Read });
+    }
+
+    /// A read of a variable whose `reads` are a set.
+    #[inline(never)]
+    fn read_beside(&self, site: Site, label: &Label, mut thread: Current, reads: u64) {
+        let shortcuts = thread.shortcuts();
+        if self.is_reader(shortcuts, shortcuts.epoch(), reads) {
+            return;
+        }
+        let Some(word) = thread.ready_word(site) else {
+            return self.access_attended(site, label, Read);
+        };
+        if !self.admit_beside(&mut thread, Read, word, reads) {
+            self.refused(&mut thread.aside(), Access::new(Read, site, label), word);
+        }
     }
 
     #[inline(never)]
@@ -163,7 +179,7 @@ impl Shadow {
         mut thread: Current,
         word: Word,
     ) {
-        let kind = if WRITES { Write } else { Read };
+        let kind = kind_of(WRITES);
         if !self.admit(&mut thread, kind, word) {
             self.refused(&mut thread.aside(), Access::new(kind, site, label), word);
         }
@@ -230,4 +246,9 @@ impl Shadow {
     pub fn address(&self) -> usize {
         self as *const Self as usize
     }
+}
+
+#[inline(always)]
+const fn kind_of(writes: bool) -> AccessKind {
+    if writes { Write } else { Read }
 }

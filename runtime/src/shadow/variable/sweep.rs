@@ -34,7 +34,7 @@ impl Sweep {
     pub const fn new() -> Self {
         Self {
             keys: [const { Cell::new(0) }; _],
- tried: [const { Cell::new(Word::NONE) }; _],
+            tried: [const { Cell::new(Word::NONE) }; _],
             words: [const { Cell::new(Word::NONE) }; _],
             tenant: Cell::new(None),
             covered: [const { Cell::new(Word::NONE) }; _],
