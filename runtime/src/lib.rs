@@ -33,6 +33,7 @@ mod shared;
 pub mod sync;
 pub mod thread;
 mod watch;
+mod zeroed;
 
 pub use checker::{Checker, Outcome, check};
 pub use facade::{alloc, core, std};

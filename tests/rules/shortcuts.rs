@@ -104,6 +104,37 @@ fn the_last_read_of_a_hot_variable_counts() {
     });
 }
 
+/// A reader that renews its entry by its bias does so once more, at about the moment of a write.
+/// Whichever is second must see the other.
+#[test]
+fn a_biased_reader_never_hides_from_a_writer() {
+    for round in 0..1_000 {
+        let outcome = biased().run(|| {
+            let (cell, pace, lock) = (&Cell(UnsafeCell::new(0)), Pace::default(), Mutex::new(()));
+            let read = || cell.0.with(|_| ());
+            let delay = |steps| (0..steps).for_each(|step| _ = std::hint::black_box(step));
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    pace.wait_for(1);
+                    (0..5).for_each(|_| (read(), drop(lock.lock())).0);
+                    pace.advance();
+                    pace.wait_for(3);
+                    delay(round % 50 * 20);
+                    read();
+                });
+                read();
+                pace.advance();
+                pace.wait_for(2);
+                drop(lock.lock());
+                pace.advance();
+                delay(round / 50 * 50);
+                cell.0.with_mut(|_| ());
+            });
+        });
+        assert_eq!(outcome.findings().len(), 1, "round {round}");
+    }
+}
+
 /// A thread remembers the set in which it found itself, but only until it releases.
 #[test]
 fn a_read_after_a_release_is_no_repeat() {

@@ -9,6 +9,7 @@
 use super::patience::Patience;
 use super::{Backoff, Current, Spin, barrier};
 use crate::shadow::Word;
+use crate::zeroed::Zeroed;
 use std::ptr;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicPtr, AtomicU64, AtomicUsize, compiler_fence, fence};
@@ -20,8 +21,8 @@ const PAGE_BITS: u32 = 12;
 const TAKE_OVER: u32 = 16;
 
 /// The tenant of each page, or null. Pages that lie 4 GiB apart are leased as one.
-static LEASES: [AtomicPtr<Tenant>; 1 << (32 - PAGE_BITS)] =
-    [const { AtomicPtr::new(ptr::null_mut()) }; _];
+// SAFETY: zeros are null pointers.
+static LEASES: Zeroed<[AtomicPtr<Tenant>; 1 << (32 - PAGE_BITS)]> = unsafe { Zeroed::new() };
 
 /// Marks a lease that has been ended, while its tenant may still be inside.
 const ENDED: usize = 1;
@@ -40,7 +41,7 @@ fn page_of(address: usize) -> u32 {
 
 #[inline(always)]
 fn lease(page: u32) -> &'static AtomicPtr<Tenant> {
-    &LEASES[page as usize]
+    &LEASES.get()[page as usize]
 }
 
 /// What other threads see of a thread that has leases.
