@@ -280,7 +280,10 @@ pub(super) fn mark_freed(range: Range) {
 /// Undoes [`mark_freed`].
 #[inline(always)]
 pub(super) fn unmark_freed(range: Range) {
-    reset(range.granules(), UNUSED, Word::NONE);
+    match range.is_small() {
+        true => reset_small(range, UNUSED, Word::NONE),
+        false => reset(range.granules(), UNUSED, Word::NONE),
+    }
 }
 
 /// Makes the write `word` all the history of `range`, which starts a granule and holds no cell.
