@@ -31,6 +31,22 @@ mod tracked {
         }
     }
 
+    /// Uses one byte of the word 20 alone.
+    fn byte(block: *mut u64, index: usize) -> u8 {
+        unsafe { *block.add(20).cast::<u8>().add(index) }
+    }
+
+    #[test]
+    fn bytes_that_are_written_together_again_keep_that_write() {
+        let divided = || {
+            let it = block();
+            byte(it, 3);
+            it
+        };
+        race(divided, |&it| write(it, 10, 30), |&it| byte(it, 5));
+        no_race(divided, |&it| write(it, 21, 30), |&it| byte(it, 5));
+    }
+
     #[test]
     fn a_part_keeps_all_readers_of_the_whole() {
         for is_own_part in [false, true] {
@@ -111,6 +127,14 @@ mod tracked {
             assert_clean(together(|it| in_pieces(it, read), |it| read(it, 3, 700)));
             let outcome = together(|it| in_pieces(it, write), |it| read(it, 199, 300));
             only(&outcome, Kind::DataRace);
+            let unite = |it| {
+                for index in 0..8 {
+                    byte(it, index);
+                    write(it, 10, 30);
+                }
+            };
+            assert_clean(together(unite, |it| in_pieces(it.wrapping_add(30), read)));
+            only(&together(unite, |it| _ = byte(it, 5)), Kind::DataRace);
             let then_write = |it| {
                 read(it, 0, 50);
                 write(it, 150, 151);

@@ -1,20 +1,18 @@
 //! Checks and records accesses to ranges of memory.
 
 use super::claims::Claim;
-use super::granules::{self, Piece};
-use super::levels::{WHOLE_LEVEL, shadow_at_hand};
+use super::granules::{self, Piece, Sighting};
+use super::levels::{self, WHOLE_LEVEL, shadow_at_hand};
 use super::range::{GRANULE, PAGE, Range};
 use super::recent;
 use super::runs::{self, SHORTEST, Stretch};
-use super::states::{CELL, CHANGING, FREED, Stripe, UNUSED, state_of};
+use super::states::{CELL, CHANGING, FREED, PAGES, Stripe, TAIL, UNUSED, WHOLE};
 use super::verdict::{self, Deed};
-use crate::execution::{Current, Op, Spin};
+use crate::execution::{Current, Op, Spin, SpinGuard};
 use crate::follow::at::At;
 use crate::order::AccessKind;
 use crate::report::Site;
-use crate::shadow::{Access, Shadow, Word};
-use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::{Acquire, SeqCst};
+use crate::shadow::{Access, Word};
 
 /// A read of this many bytes may span a cell.
 const WIDE: usize = 2 * GRANULE + 1;
@@ -96,8 +94,8 @@ pub(super) fn check_access(range: Range, access: Access<'_>) {
     });
 }
 
-/// Records an access that is exactly one history's, and that there is nothing to tell about. Says
-/// whether this is one.
+/// Records an access that the histories fit as they are, and that there is nothing to tell about.
+/// Says whether this is one.
 #[inline(always)]
 pub(crate) fn passes(address: usize, len: usize, kind: AccessKind, site: Site) -> bool {
     match len {
@@ -105,7 +103,7 @@ pub(crate) fn passes(address: usize, len: usize, kind: AccessKind, site: Site) -
         4 => passes_at::<2>(address, kind, site),
         2 => passes_at::<1>(address, kind, site),
         1 => passes_at::<0>(address, kind, site),
-        _ => len >= SWEPT && passes_runs(address, len, kind, site),
+        _ => passes_parts(address, len, kind, site),
     }
 }
 
@@ -116,55 +114,67 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     };
     // Memory is mostly handed over in runs, whose histories are in another processor's cache.
     prefetch(shadow.address() + AHEAD);
-    let (granule, state) = (state_of(address), const { LEVEL as u8 + 1 });
-    if granule.load(Acquire) != state && !granules::settle_at(LEVEL, address) {
-        return false;
+    let page = PAGES.get(address);
+    let mut seen = Sighting::of(page, address);
+    if seen.state != const { LEVEL as u8 + 1 } {
+        granules::settle_at(LEVEL, address);
+        seen = Sighting::of(page, address);
+        if seen.state != const { LEVEL as u8 + 1 } {
+            return false;
+        }
     }
     let thread = &mut Current::enter(Op::Plain, address as *const u8, site);
     let mut word = Word::NONE;
-    shadow.pass(thread, kind, site, &mut word) & stays(granule, state, LEVEL, address)
+    shadow.pass(thread, kind, site, &mut word) & seen.holds(LEVEL, address)
 }
 
-/// As [`passes`], for an access that is one run in each of its pages.
+/// As [`passes`], for any length. It leaves to [`run`] the long accesses that may simplify the
+/// histories: those with two of a granule or more in one page.
 #[inline(never)]
-fn passes_runs(start: usize, len: usize, kind: AccessKind, site: Site) -> bool {
-    let (mut address, end) = (start, start + len);
+fn passes_parts(start: usize, len: usize, kind: AccessKind, site: Site) -> bool {
+    let thread = &mut Current::enter(Op::Plain, start as *const u8, site);
+    let (mut address, end, mut word) = (start, start.wrapping_add(len), Word::NONE);
+    let (mut reading, mut is_wide, mut inner_page) = (None, len >= WIDE && !kind.writes(), !0);
     while address < end {
-        let Some(shadow) = shadow_at_hand(WHOLE_LEVEL, address) else {
+        let seen = Sighting::of(PAGES.get(address), address);
+        let (level, size) = match seen.state {
+            1..WHOLE => (seen.state as usize - 1, 1 << (seen.state - 1)),
+            state => (WHOLE_LEVEL, runs::len_of(state) * GRANULE),
+        };
+        if size == 0 || size > end - address {
+            return false;
+        } else if len >= SWEPT && address & (GRANULE - 1) == 0 && end - address >= GRANULE {
+            if inner_page == address / PAGE {
+                return false;
+            }
+            inner_page = address / PAGE;
+        }
+        let Some(shadow) = shadow_at_hand(level, address) else {
             return false;
         };
-        let granule = state_of(address);
-        let state = granule.load(Acquire);
-        let next = address + runs::len_of(state) * GRANULE;
-        if next != end && (next == address || next > end || next & (PAGE - 1) != 0) {
-            return false;
-        }
-        if !shadow.is_repeat(kind) {
-            // No cell starts within a run, but a read that goes on to another is a wide one.
-            if address != start && !kind.writes() {
-                return false;
+        if !shadow.is_repeat_by(thread.shortcuts(), kind) {
+            // No cell starts within a run. One may have begun in what has been passed over.
+            if is_wide && size < len {
+                (reading, is_wide) = (Some(begin_wide_read(thread)), false);
+                if address != start {
+                    (address, inner_page) = (start, !0);
+                    continue;
+                }
             }
-            prefetch(shadow.address() + 2 * len / GRANULE * size_of::<Shadow>());
-            let thread = &mut Current::enter(Op::Plain, start as *const u8, site);
-            let mut word = Word::NONE;
-            let has_passed = shadow.pass(thread, kind, site, &mut word);
-            if !(stays(granule, state, WHOLE_LEVEL, address) && has_passed) {
+            prefetch(shadow.address() + AHEAD + 4 * size);
+            if !(shadow.pass(thread, kind, site, &mut word) & seen.holds(level, address)) {
                 return false;
             }
         }
-        address = next;
+        address += size;
     }
+    drop(reading);
     true
 }
 
-/// Whether `granule` is still in `state`, after an access to the history of `address` at `level`.
-#[inline(always)]
-fn stays(granule: &AtomicU8, state: u8, level: usize, address: usize) -> bool {
-    let stays = granule.load(SeqCst) == state;
-    if !stays {
-        granules::abandon(level, address);
-    }
-    stays
+fn begin_wide_read(thread: &mut Current) -> SpinGuard<'static, ()> {
+    let stripe = &WIDE_READS[thread.epoch().slot as usize % WIDE_READS.len()];
+    stripe.0.lock()
 }
 
 /// Records an access to the granules at the start of `range`, within one page, for as long as
@@ -179,11 +189,11 @@ fn sweep(
     let (mut stretch, Access { kind, site, .. }) = (Stretch::of(range), access);
     let (mut index, mut histories) = (stretch.start, 0);
     while index < stretch.end {
-        let (granule, shadow) = (&stretch.page.states[index], &stretch.shadows[index]);
-        let state = granule.load(Acquire);
-        let len = runs::len_of(state);
+        let (address, shadow) = (stretch.address(index), &stretch.shadows[index]);
+        let seen = Sighting::of(stretch.page, address);
+        let len = runs::len_of(seen.state);
         if len == 0 || index + len > stretch.end {
-            if state != UNUSED && state < CHANGING {
+            if seen.state != UNUSED && seen.state < CHANGING {
                 break;
             }
             stretch.fit(index);
@@ -191,7 +201,7 @@ fn sweep(
         }
         prefetch(shadow.address() + AHEAD);
         let has_passed = shadow.is_repeat(kind) || shadow.pass(thread, kind, site, word);
-        if !(stays(granule, state, WHOLE_LEVEL, stretch.address(index)) && has_passed) {
+        if !(seen.holds(WHOLE_LEVEL, address) && has_passed) {
             break;
         }
         (index, histories) = (index + len, histories + 1);
@@ -214,8 +224,8 @@ pub(super) fn run(deed: Deed<'_>) {
     if range.len() >= LONG && !deed.frees && recent::repeats_long_access(range, kind.writes()) {
         return;
     }
-    let stripe = thread.epoch().slot as usize % WIDE_READS.len();
-    let mut reading = (range.len() >= WIDE && !kind.writes()).then(|| WIDE_READS[stripe].0.lock());
+    let mut reading = (range.len() >= WIDE && !kind.writes()).then(|| begin_wide_read(thread));
+    let simplifies = kind.writes() && !deed.frees && range.len() >= SWEPT;
     let (mut rest, mut word, mut is_judged) = (range, Word::NONE, false);
     while !rest.is_empty() {
         let piece = Piece::of(rest);
@@ -226,7 +236,15 @@ pub(super) fn run(deed: Deed<'_>) {
                 continue;
             }
         }
+        if range.len() >= SWEPT && piece.state() >= TAIL {
+            // The end of a long access is no sign that its neighbours will be used alone.
+            Stretch::of(Range::granule(rest.start)).loosen();
+        }
         let state = piece.settle();
+        let seen = Sighting::of(PAGES.get(rest.start), rest.start);
+        if seen.state != state {
+            continue;
+        }
         if state == FREED {
             drop(reading.take());
             is_judged = is_judged || verdict::use_after_free(thread, piece.range.start, deed);
@@ -240,18 +258,38 @@ pub(super) fn run(deed: Deed<'_>) {
             rest.start = cell.map_or(0, |cell| cell.range.end).max(piece.range.end);
             continue;
         }
-        for shadow in piece.shadows(state) {
+        if state > WHOLE {
+            rest.start = piece.range.end;
+            continue;
+        }
+        let level = usize::from(state) - 1;
+        let mut shadows = levels::shadows(level, piece.range);
+        while let [shadow, others @ ..] = shadows {
             if !shadow.is_repeat(kind) && !shadow.pass(thread, kind, site, &mut word) {
                 // A panic hook may run tracked code.
                 drop(reading.take());
                 is_judged = is_judged || verdict::race(thread, shadow, piece.range.start, deed);
                 shadow.force(thread, kind, word);
             }
+            shadows = others;
         }
-        if piece.state() == state {
+        if seen.holds(level, rest.start) {
             rest.start = piece.range.end;
-        } else {
-            piece.abandon(state);
+            // Where divided granules lie together, their bytes are likely to be used singly again.
+            if simplifies
+                && state < WHOLE
+                && piece.range.len() == GRANULE
+                && Piece::of(rest).is_for_sweeping()
+            {
+                piece.unite(
+                    state,
+                    if word.is_none() {
+                        thread.word(site)
+                    } else {
+                        word
+                    },
+                );
+            }
         }
     }
 }

@@ -3,33 +3,68 @@
 //! A granule has one history, or one for each 4, 2 or 1 of its bytes, as its accesses require.
 //! Its state says which of these levels that is. Its histories at the others are empty.
 
-use super::levels::{WHOLE_LEVEL, shadow};
+use super::levels::{self, WHOLE_LEVEL, shadow};
 use super::range::{GRANULE, LINE, PAGE, Range, number};
 use super::runs::{self, Stretch};
-use super::states::{CELL, CHANGING, FREED, PAGES, TAIL, UNUSED, WHOLE, lock_page, state_of};
+use super::states::{CELL, CHANGING, FREED, PAGES, Page, TAIL, UNUSED, WHOLE, lock_page, state_of};
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
 use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 
-/// Readies the granule of `address` for an access at `level`. Says whether that is its level now.
+/// Readies the granule of `address` for an access at `level`.
 #[cold]
-pub(super) fn settle_at(level: usize, address: usize) -> bool {
-    let piece = Piece::of(Range::new(address as *const u8, 1 << level));
-    usize::from(piece.settle()) == level + 1
+pub(super) fn settle_at(level: usize, address: usize) {
+    Piece::of(Range::new(address as *const u8, 1 << level)).settle();
 }
 
-/// Undoes an access to the history of `address` at `level`, unless that is still its level. Its
-/// granule has changed meanwhile, perhaps without that access.
+/// What an access has seen of a granule, before it went to its histories.
+#[derive(Clone, Copy)]
+pub(super) struct Sighting {
+    pub state: u8,
+    unions: u64,
+    page: &'static Page,
+    granule: &'static AtomicU8,
+}
+
+impl Sighting {
+    /// Looks at the granule of `address`, which lies in `page`.
+    #[inline(always)]
+    pub fn of(page: &'static Page, address: usize) -> Self {
+        let (unions, granule) = (page.unions.load(Acquire), page.state(address));
+        Self {
+            state: granule.load(Acquire),
+            unions,
+            page,
+            granule,
+        }
+    }
+
+    /// Whether it still holds, after an access to histories of `address` at `level`. If not, the
+    /// granule's histories may lack that access.
+    #[inline(always)]
+    pub fn holds(&self, level: usize, address: usize) -> bool {
+        let holds =
+            self.granule.load(SeqCst) == self.state && self.page.unions.load(SeqCst) == self.unions;
+        if !holds {
+            abandon(level, address);
+        }
+        holds
+    }
+}
+
+/// Empties the histories at `level` of the granule of `address`, unless that is its level.
 #[cold]
-pub(super) fn abandon(level: usize, address: usize) {
+fn abandon(level: usize, address: usize) {
     let _page = lock_page(address);
     let state = match state_of(address).load(Acquire) {
         TAIL.. => WHOLE,
         state => state,
     };
     if usize::from(state) != level + 1 {
-        shadow(level, address).set(Shadow::new());
+        for shadow in levels::shadows(level, Range::granule(address)) {
+            shadow.set(Shadow::new());
+        }
     }
 }
 
@@ -116,12 +151,13 @@ impl Piece {
     #[cold]
     fn split(self, old: u8, new: u8) {
         self.state.swap(CHANGING, SeqCst);
-        for range in self.range.granules().pieces(1 << (old - 1)) {
-            let piece = Self { range, ..self };
-            for coarse in piece.shadows(old) {
-                piece.shadows(new).for_each(|fine| fine.set(coarse.clone()));
-                coarse.set(Shadow::new());
-            }
+        let (old_level, new_level) = (usize::from(old) - 1, usize::from(new) - 1);
+        let mut rest = self.range.granules();
+        while rest.start < rest.end {
+            let (part, coarse) = (rest.first(1 << old_level), shadow(old_level, rest.start));
+            coarse.copy_to(levels::shadows(new_level, part));
+            coarse.set(Shadow::new());
+            rest.start = part.end;
         }
         self.state.store(new, Release);
     }
@@ -141,12 +177,19 @@ impl Piece {
         }
     }
 
-    /// Undoes an access to its histories in `state`, which its granule has left meanwhile.
+    /// Gives a whole granule one history, since the running thread has just written each of those
+    /// that it has in `state`, as `word`.
     #[cold]
-    pub fn abandon(self, state: u8) {
-        if let 1..=WHOLE = state {
-            let level = usize::from(state) - 1;
-            (self.range.pieces(1 << level)).for_each(|it| abandon(level, it.start));
+    pub fn unite(self, state: u8, word: Word) {
+        let address = self.range.start;
+        let (_page, unions) = (lock_page(address), &PAGES.get(address).unions);
+        if self.state() == state {
+            let count = unions.load(Acquire);
+            unions.store(count + 1, Release);
+            shadow(WHOLE_LEVEL, address).set(Shadow::written(word));
+            self.state.store(WHOLE, Release);
+            unions.store(count + 2, Release);
+            self.empty(state);
         }
     }
 

@@ -4,7 +4,7 @@
 //! access finds its history from its own size.
 
 use super::plane::Plane;
-use super::range::{GRANULE, GRANULES_PER_PAGE, PAGE};
+use super::range::{GRANULE, GRANULES_PER_PAGE, PAGE, Range};
 use crate::shadow::Shadow;
 use std::mem::transmute;
 
@@ -54,6 +54,14 @@ pub(super) fn shadow(level: usize, address: usize) -> &'static Shadow {
     let origin = SHADOWS[level].origin(address, scale(level));
     // SAFETY: the plane has returned it.
     unsafe { at(origin, level, address >> level << level) }
+}
+
+/// The histories of `range` at `level`. It lies in one page, and is aligned to that level.
+#[inline(always)]
+pub(super) fn shadows(level: usize, range: Range) -> &'static [Shadow] {
+    let first = shadow(level, range.start).address() as *const Shadow;
+    // SAFETY: a page's histories are one array, which stays for good.
+    unsafe { std::slice::from_raw_parts(first, range.first(PAGE).len() >> level) }
 }
 
 /// The histories at [`WHOLE_LEVEL`] of the page that starts at `base`.

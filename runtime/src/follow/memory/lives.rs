@@ -275,7 +275,8 @@ fn allocate_slow(claim: Claim, sort: Option<u8>, word: Word) {
 /// Checks the write that a free of `range` is.
 #[inline(always)]
 pub(crate) fn check_free(range: Range, at: &'static At) {
-    if !access::is_repeat(range, Write) {
+    if !access::is_repeat(range, Write) && !access::passes(range.start, range.len(), Write, at.site)
+    {
         access::run(Deed {
             access: Access::new(Write, at.site, &at.label),
             range,

@@ -12,13 +12,14 @@
 //!
 //! A state changes under its page's lock, unless its variable's life starts or ends. An access
 //! takes no such lock: it looks at the state again afterwards, and starts over if that has changed.
+//! Within a life, a level comes back only through a *union*, which the page counts.
 
 use super::levels::WHOLE_LEVEL;
 use super::plane::Plane;
 use super::range::{GRANULES_PER_PAGE, LINE, PAGE, number};
 use crate::execution::{Spin, SpinGuard};
-use std::sync::atomic::AtomicU8;
 use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::{AtomicU8, AtomicU64};
 
 pub(super) const UNUSED: u8 = 0;
 pub(super) const WHOLE: u8 = WHOLE_LEVEL as u8 + 1;
@@ -33,6 +34,8 @@ pub(super) struct Page {
     used: [AtomicU8; PAGE / LINE],
     /// For each line, how many more writes are to make no run, since one there had to be undone.
     reluctance: [AtomicU8; PAGE / LINE],
+    /// It grows before and after a granule that has several histories gets one again.
+    pub unions: AtomicU64,
 }
 
 // SAFETY: zeros are unused granules.
