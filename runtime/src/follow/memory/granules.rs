@@ -6,7 +6,7 @@
 use super::levels::{self, WHOLE_LEVEL, shadow};
 use super::range::{GRANULE, LINE, PAGE, Range, number};
 use super::runs::{self, Stretch};
-use super::states::{CELL, CHANGING, FREED, PAGES, Page, TAIL, UNUSED, WHOLE, lock_page, state_of};
+use super::states::{CELL, CHANGING, FREED, PAGES, UNUSED, WHOLE, lock_page, state_of};
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
 use std::sync::atomic::AtomicU8;
@@ -16,56 +16,6 @@ use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
 #[cold]
 pub(super) fn settle_at(level: usize, address: usize) {
     Piece::of(Range::new(address as *const u8, 1 << level)).settle();
-}
-
-/// What an access has seen of a granule, before it went to its histories.
-#[derive(Clone, Copy)]
-pub(super) struct Sighting {
-    pub state: u8,
-    unions: u64,
-    page: &'static Page,
-    granule: &'static AtomicU8,
-}
-
-impl Sighting {
-    /// Looks at the granule of `address`, which lies in `page`.
-    #[inline(always)]
-    pub fn of(page: &'static Page, address: usize) -> Self {
-        let (unions, granule) = (page.unions.load(Acquire), page.state(address));
-        Self {
-            state: granule.load(Acquire),
-            unions,
-            page,
-            granule,
-        }
-    }
-
-    /// Whether it still holds, after an access to histories of `address` at `level`. If not, the
-    /// granule's histories may lack that access.
-    #[inline(always)]
-    pub fn holds(&self, level: usize, address: usize) -> bool {
-        let holds =
-            self.granule.load(SeqCst) == self.state && self.page.unions.load(SeqCst) == self.unions;
-        if !holds {
-            abandon(level, address);
-        }
-        holds
-    }
-}
-
-/// Empties the histories at `level` of the granule of `address`, unless that is its level.
-#[cold]
-fn abandon(level: usize, address: usize) {
-    let _page = lock_page(address);
-    let state = match state_of(address).load(Acquire) {
-        TAIL.. => WHOLE,
-        state => state,
-    };
-    if usize::from(state) != level + 1 {
-        for shadow in levels::shadows(level, Range::granule(address)) {
-            shadow.set(Shadow::new());
-        }
-    }
 }
 
 /// Some or all of the bytes of one granule.
@@ -151,29 +101,22 @@ impl Piece {
     #[cold]
     fn split(self, old: u8, new: u8) {
         self.state.swap(CHANGING, SeqCst);
-        let (old_level, new_level) = (usize::from(old) - 1, usize::from(new) - 1);
-        let mut rest = self.range.granules();
-        while rest.start < rest.end {
-            let (part, coarse) = (rest.first(1 << old_level), shadow(old_level, rest.start));
-            coarse.copy_to(levels::shadows(new_level, part));
+        let (granule, count) = (Self::at(self.range.start), 1 << (old - new));
+        let mut fine = granule.shadows(new);
+        for coarse in granule.shadows(old) {
+            coarse.copy_to(&fine[..count]);
+            fine = &fine[count..];
             coarse.set(Shadow::new());
-            rest.start = part.end;
         }
         self.state.store(new, Release);
     }
 
     /// Its histories in `state`.
     #[inline(always)]
-    pub fn shadows(self, state: u8) -> Shadows {
+    pub fn shadows(self, state: u8) -> &'static [Shadow] {
         match state {
-            1..=WHOLE => Shadows {
-                rest: self.range,
-                level: state as usize - 1,
-            },
-            _ => Shadows {
-                rest: Range::EMPTY,
-                level: 0,
-            },
+            1..=WHOLE => levels::shadows(state as usize - 1, self.range),
+            _ => &[],
         }
     }
 
@@ -211,7 +154,9 @@ impl Piece {
     /// Empties its histories in the state `old`, which its granule has left.
     #[inline(never)]
     fn empty(self, old: u8) {
-        self.shadows(old).for_each(|it| it.restart(Word::NONE));
+        for shadow in self.shadows(old) {
+            shadow.restart(Word::NONE);
+        }
     }
 
     /// Makes the write `word` all the history of a piece that no other thread may use now.
@@ -228,31 +173,12 @@ impl Piece {
         match self.loose_state() {
             UNUSED => {}
             1..=WHOLE if self.range.len() < GRANULE => {
-                self.shadows(self.settle())
-                    .for_each(|shadow| shadow.set(Shadow::new()));
+                for shadow in self.shadows(self.settle()) {
+                    shadow.set(Shadow::new());
+                }
             }
             _ => reset(self.range.granules(), UNUSED, Word::NONE),
         }
-    }
-}
-
-/// The histories of a piece.
-pub(super) struct Shadows {
-    rest: Range,
-    level: usize,
-}
-
-impl Iterator for Shadows {
-    type Item = &'static Shadow;
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<&'static Shadow> {
-        let address = self.rest.start;
-        if address >= self.rest.end {
-            return None;
-        }
-        self.rest.start += 1 << self.level;
-        Some(shadow(self.level, address))
     }
 }
 
@@ -368,9 +294,9 @@ pub(super) fn forget(mut range: Range) {
 pub(super) fn fill(range: Range, history: &Shadow) {
     if history.latest(AccessKind::Write).next().is_some() {
         for piece in range.pieces(GRANULE).map(Piece::of) {
-            piece
-                .shadows(piece.settle())
-                .for_each(|shadow| shadow.set(history.clone()));
+            for shadow in piece.shadows(piece.settle()) {
+                shadow.set(history.clone());
+            }
         }
     }
 }

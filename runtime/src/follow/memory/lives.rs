@@ -6,7 +6,7 @@ use super::range::{GRANULE, Range};
 use super::sorts::Sort;
 use super::states::{FREED, UNUSED, WHOLE};
 use super::verdict::Deed;
-use super::{access, recent, states};
+use super::{access, quick, recent, states};
 use crate::execution::Current;
 use crate::follow::at::At;
 use crate::order::AccessKind::Write;
@@ -217,7 +217,7 @@ fn hold_slow(buffer: Range, owner: Range, at: &'static At) {
             let last = Piece::at(owner.end - 1);
             if let Some(history) = last
                 .shadows(last.loose_state())
-                .next()
+                .first()
                 .filter(|_| owner.len() > GRANULE)
             {
                 granules::fill(buffer, history);
@@ -275,8 +275,7 @@ fn allocate_slow(claim: Claim, sort: Option<u8>, word: Word) {
 /// Checks the write that a free of `range` is.
 #[inline(always)]
 pub(crate) fn check_free(range: Range, at: &'static At) {
-    if !access::is_repeat(range, Write) && !access::passes(range.start, range.len(), Write, at.site)
-    {
+    if !quick::is_repeat(range, Write) && !quick::passes(range.start, range.len(), Write, at.site) {
         access::run(Deed {
             access: Access::new(Write, at.site, &at.label),
             range,

@@ -10,9 +10,8 @@
 //! | [`TAIL`] | Lies in a run, and has the history of the run's head |
 //! | Above that | Is the head of a run, with this many tails more than [`TAIL`] |
 //!
-//! A state changes under its page's lock, unless its variable's life starts or ends. An access
-//! takes no such lock: it looks at the state again afterwards, and starts over if that has changed.
-//! Within a life, a level comes back only through a *union*, which the page counts.
+//! A state changes under its page's lock, unless its variable's life starts or ends. Within a life,
+//! a level comes back only through a *union*, which the page counts.
 
 use super::levels::WHOLE_LEVEL;
 use super::plane::Plane;

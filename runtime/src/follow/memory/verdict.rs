@@ -58,6 +58,7 @@ fn has_reads(address: usize) -> bool {
     let granule = Piece::at(address);
     let mut accesses = granule
         .shadows(granule.loose_state())
+        .iter()
         .flat_map(|it| it.latest(Write));
     accesses.any(|it| it.kind == Read)
 }
