@@ -11,7 +11,7 @@ use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
 
-const ENTRIES: usize = 1 << 20;
+const ENTRIES: usize = 1 << 18;
 
 /// Finds a page's items by the low bits of its number. They start as zeros, and are never freed.
 // The compiler would check each entry of a static that it could see into.
