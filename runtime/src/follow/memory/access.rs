@@ -99,7 +99,7 @@ pub(super) fn run(deed: Deed<'_>) {
     let mut reading = (range.len() >= WIDE && !kind.writes()).then(|| begin_wide_read(thread));
     let simplifies = kind.writes() && !deed.frees && range.len() >= SWEPT;
     let (mut rest, mut word, mut is_judged) = (range, Word::NONE, false);
-    while !rest.is_empty() {
+    'granules: while !rest.is_empty() {
         let piece = Piece::of(rest);
         if range.len() >= SWEPT && piece.is_for_sweeping() {
             let end = sweep(rest, thread, deed, &mut word);
@@ -134,17 +134,21 @@ pub(super) fn run(deed: Deed<'_>) {
             rest.start = piece.range.end;
             continue;
         }
-        let mut shadows = piece.shadows(state);
+        let (level, mut shadows) = (usize::from(state) - 1, piece.shadows(state));
         while let [shadow, others @ ..] = shadows {
             if !shadow.is_repeat(kind) && !shadow.pass(thread, kind, site, &mut word) {
                 // A panic hook may run tracked code.
                 drop(reading.take());
                 is_judged = is_judged || verdict::race(thread, shadow, piece.range.start, deed);
+                // The history may have lost the conflict, and the next try must not be a repeat.
+                if !seen.holds(level, rest.start) {
+                    continue 'granules;
+                }
                 shadow.force(thread, kind, word);
             }
             shadows = others;
         }
-        if seen.holds(usize::from(state) - 1, rest.start) {
+        if seen.holds(level, rest.start) {
             rest.start = piece.range.end;
             // Where divided granules lie together, their bytes are likely to be used singly again.
             if simplifies

@@ -103,8 +103,10 @@ impl Piece {
         self.state.swap(CHANGING, SeqCst);
         let (granule, count) = (Self::at(self.range.start), 1 << (old - new));
         let mut fine = granule.shadows(new);
+        // An access that saw this level before a union may be at its histories still.
+        let in_use = PAGES.get(self.range.start).unions.load(Acquire) != 0;
         for coarse in granule.shadows(old) {
-            coarse.copy_to(&fine[..count]);
+            coarse.copy_to(&fine[..count], in_use);
             fine = &fine[count..];
             coarse.set(Shadow::new());
         }
@@ -132,7 +134,9 @@ impl Piece {
             shadow(WHOLE_LEVEL, address).set(Shadow::written(word));
             self.state.store(WHOLE, Release);
             unions.store(count + 2, Release);
-            self.empty(state);
+            for shadow in self.shadows(state) {
+                shadow.set(Shadow::new());
+            }
         }
     }
 

@@ -197,7 +197,8 @@ impl Stretch {
         }
         self.page.states[start].swap(CHANGING, SeqCst);
         let (first, mut index) = (from.max(start + 1), to.min(end - 1));
-        self.shadows[start].copy_to(self.shadows.get(first..=index).unwrap_or_default());
+        let parts = self.shadows.get(first..=index).unwrap_or_default();
+        self.shadows[start].copy_to(parts, false);
         while index >= first {
             self.page.states[index].store(head(end - index), Release);
             (end, index) = (index, index - 1);

@@ -5,14 +5,19 @@ use crate::shadow::Word;
 use crate::shadow::accesses::Accesses;
 
 impl Shadow {
-    /// Gives each of `others` this history, as [`restart`](Self::restart) would: the caller has
-    /// them to itself. There is no extension.
-    pub fn copy_to(&self, mut others: &[Self]) {
+    /// Gives each of `others` this history. Unless they are `in_use`, it does so without their
+    /// locks, as [`restart`](Self::restart) would. There is no extension.
+    pub fn copy_to(&self, mut others: &[Self], in_use: bool) {
         let history = self.lock();
         while let [other, rest @ ..] = others {
+            let copy = Self::new();
+            let target = if in_use { &copy } else { other };
             let reads = Accesses::clone(&history.reads).into_bits();
-            other.restart(Word::from_bits(history.write));
-            other.overwrite(false, Word::from_bits(reads));
+            target.restart(Word::from_bits(history.write));
+            target.overwrite(false, Word::from_bits(reads));
+            if in_use {
+                other.set(copy);
+            }
             others = rest;
         }
     }
