@@ -76,15 +76,16 @@ fn access(rng: &mut Rng, area: &Range<usize>, model: &Model) -> Op {
     Op::Access { bytes, writes }
 }
 
-/// A program, and whether its last step races. No other does.
-fn program(rng: &mut Rng) -> (Model, bool) {
+/// A program, and whether its last step races. No other does. Unless it `is_paced`, it has no locks,
+/// so that its verdict is the same in any order.
+fn program(rng: &mut Rng, is_paced: bool) -> (Model, bool) {
     let start = rng.usize(..BYTES / 2);
     let area = start..start + [100, 600, BYTES / 2][rng.usize(..3)];
     let (mut model, len, is_racy) = (Model::default(), rng.usize(2..80), rng.bool());
     while is_racy || model.steps.len() < len {
         let thread = rng.usize(..THREADS);
         let op = match rng.u8(..4) {
-            0 => Op::Lock(rng.usize(..LOCKS)),
+            0 if is_paced => Op::Lock(rng.usize(..LOCKS)),
             _ => access(rng, &area, &model),
         };
         let races = model.races(thread, &op);
@@ -128,9 +129,9 @@ mod tracked {
     }
 }
 
-fn check(seed: u64) {
+fn check(seed: u64, is_paced: bool) {
     let rng = &mut Rng::with_seed(seed);
-    let ((Model { steps, .. }, is_racy), done) = (program(rng), AtomicUsize::new(0));
+    let ((Model { steps, .. }, is_racy), done) = (program(rng, is_paced), AtomicUsize::new(0));
     let checker = match rng.bool() {
         true => Checker::new().overflow_after(1000),
         false => Checker::new(),
@@ -139,8 +140,12 @@ fn check(seed: u64) {
     let outcome = checker.run(|| {
         let (locks, pace) = ([const { Mutex::new(()) }; LOCKS], Pace::default());
         let run = |thread: usize, block: *mut u8| {
+            if !is_paced {
+                pace.advance();
+                pace.wait_for(THREADS);
+            }
             for (turn, (.., op)) in steps.iter().enumerate().filter(|it| it.1.0 == thread) {
-                pace.wait_for(turn);
+                pace.wait_for(if is_paced { turn } else { 0 });
                 match op {
                     Op::Lock(lock) => drop(locks[*lock].lock()),
                     Op::Access { bytes, writes } => {
@@ -162,16 +167,25 @@ fn check(seed: u64) {
     });
     let kinds = Vec::from_iter(outcome.findings().iter().map(|it| it.kind()));
     let expected = Vec::from_iter(is_racy.then_some(Kind::DataRace));
-    assert_eq!(
-        (kinds, done.into_inner()),
-        (expected, steps.len() - usize::from(is_racy)),
+    let has_stopped_there = done.into_inner() == steps.len() - usize::from(is_racy);
+    assert!(
+        kinds == expected && (has_stopped_there || !is_paced),
         "ORACLE_SEED={seed}: {steps:?}\n{outcome}"
     );
 }
 
+fn seeds() -> Range<u64> {
+    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
+    let first = setting("ORACLE_SEED", 0);
+    first..first + setting("ORACLE_PROGRAMS", 1_000)
+}
+
 #[test]
 fn verdicts_match_the_model() {
-    let setting = |name, default| std::env::var(name).map_or(default, |it| it.parse().unwrap());
-    let first: u64 = setting("ORACLE_SEED", 0);
-    (first..first + setting("ORACLE_PROGRAMS", 1_000)).for_each(check);
+    seeds().for_each(|seed| check(seed, true));
+}
+
+#[test]
+fn so_do_those_of_threads_that_run_at_once() {
+    seeds().for_each(|seed| check(seed, false));
 }
