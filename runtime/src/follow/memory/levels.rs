@@ -19,12 +19,6 @@ static SHADOWS: [Plane<Shadow>; WHOLE_LEVEL + 1] =
     // SAFETY: zeros are an empty history.
     [const { unsafe { Plane::new() } }; WHOLE_LEVEL + 1];
 
-/// The bytes of histories for each address at `level`.
-#[inline(always)]
-const fn scale(level: usize) -> usize {
-    (const { size_of::<Shadow>() }) >> level
-}
-
 /// The history that starts at `address`.
 ///
 /// # Safety
@@ -51,7 +45,7 @@ pub(super) fn shadow_at_hand(level: usize, address: usize) -> Option<&'static Sh
 /// The history of `address` at `level`.
 #[inline(always)]
 pub(super) fn shadow(level: usize, address: usize) -> &'static Shadow {
-    let origin = SHADOWS[level].origin(address, scale(level));
+    let origin = SHADOWS[level].origin(address, 1 << (SHADOW_BITS - level as u32));
     // SAFETY: the plane has returned it.
     unsafe { at(origin, level, address >> level << level) }
 }
@@ -68,9 +62,7 @@ pub(super) fn shadows(level: usize, range: Range) -> &'static [Shadow] {
 #[inline(always)]
 #[expect(clippy::transmute_ptr_to_ref)]
 pub(super) fn whole_page(base: usize) -> &'static [Shadow; GRANULES_PER_PAGE] {
-    let origin = SHADOWS[WHOLE_LEVEL].origin(base, const { scale(WHOLE_LEVEL) });
-    let first =
-        (origin as usize).wrapping_add((base & !(PAGE - 1)) << (SHADOW_BITS - WHOLE_LEVEL as u32));
+    let first = shadow(WHOLE_LEVEL, base).address();
     // SAFETY: the page has that many, for good.
     unsafe { transmute(first as *const [Shadow; GRANULES_PER_PAGE]) }
 }

@@ -76,8 +76,8 @@ impl<T> Plane<T> {
         unsafe { transmute(self.origin(address, 0)) }
     }
 
-    /// The item for the page of `address`, if the `scale` is 0. With another, which is the same for
-    /// all of the plane, each address has that many bytes of items, at this plus its multiple.
+    /// Where the items for the page of `address` are counted from: those of an address lie `scale`
+    /// times that address further on. A plane has one scale, and with 0 a page has one item.
     #[inline(always)]
     pub fn origin(&self, address: usize, scale: usize) -> *const T {
         match self.at_hand(address, 1) {
