@@ -162,3 +162,34 @@ fn threads_that_swap_and_share_pages_do_not_race() {
         });
     }
 }
+
+/// Two threads that keep to cells of one page come to share it, and each goes by its bias.
+#[test]
+fn a_neighbour_never_hides_a_visit() {
+    for round in 0..200 {
+        twins(|table, lock, ordered| {
+            let (pace, own) = (Pace::default(), Mutex::new(()));
+            let pass = |cell| (table.read(cell..cell + 1), drop(own.lock())).0;
+            thread::scope(|scope| {
+                scope.spawn(|| {
+                    pace.wait_for(1);
+                    table.write(1..2);
+                    pace.advance();
+                    pace.wait_for(3);
+                    table.read(0..1);
+                    ordered.then(|| drop(lock.lock()));
+                    pace.advance();
+                });
+                (0..3).for_each(|_| pass(0));
+                pace.advance();
+                pace.wait_for(2);
+                (0..3).for_each(|_| pass(0));
+                pace.advance();
+                (0..round).for_each(|_| pass(0));
+                pace.wait_for(4);
+                drop(lock.lock());
+                table.write(0..1);
+            });
+        });
+    }
+}

@@ -6,8 +6,8 @@
 //! it turns that off, and runs the [`barrier`]: then the owner either is seen inside the object,
 //! and is waited for, or will see the word taken.
 //!
-//! A thread has one bias for primitives, and one for its entries in sets of readers, since it often
-//! shares only the former.
+//! A thread has one bias for primitives, and one for variables and their sets of readers, since it
+//! often shares only one kind.
 
 use super::patience::Patience;
 use super::spin::Backoff;
@@ -15,11 +15,11 @@ use super::{Current, barrier};
 use crate::order::Slot;
 use crate::shadow::Word;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
-use std::sync::atomic::{AtomicU64, compiler_fence};
+use std::sync::atomic::{AtomicU64, compiler_fence, fence};
 
 /// The realms of a bias.
 pub(super) const PRIMITIVES: usize = 0;
-pub(crate) const READS: usize = 1;
+pub(crate) const VARIABLES: usize = 1;
 
 /// The states of a bias that is not on. One that is holds the complement of its [`Word::owner`].
 const NEVER_ON: u64 = 0;
@@ -66,7 +66,7 @@ impl Credits {
 
     /// Turns the biases off, as their slot is to be left. Says whether the thread is in no object.
     pub fn give_up(&mut self) -> bool {
-        self.0[PRIMITIVES].give_up() & self.0[READS].give_up()
+        self.0[PRIMITIVES].give_up() & self.0[VARIABLES].give_up()
     }
 }
 
@@ -90,7 +90,7 @@ impl Current {
     /// Whether the thread takes at once the shortcuts that only long runs earn, for a test.
     #[inline(always)]
     pub fn is_eager(&mut self) -> bool {
-        self.own().credits.0[READS].patience.is_eager
+        self.own().credits.0[VARIABLES].patience.is_eager
     }
 
     /// Enters the object of the lock `word` without taking that, if the thread's bias allows it.
@@ -120,16 +120,24 @@ impl Current {
         None
     }
 
-    /// Completes the taking of the lock `word`, which held `bits`.
+    /// Whether [`enter_biased`](Self::enter_biased) is worth a try.
     #[inline(always)]
-    pub fn settle_with_owner<const REALM: usize>(&mut self, word: &AtomicU64, bits: u64) {
+    pub(super) fn is_biased<const REALM: usize>(&mut self) -> bool {
+        self.own().credits.0[REALM].on.is_some()
+    }
+
+    /// Notes that the thread has taken a lock word that held `bits`, and says whether they are its
+    /// own. If not, it is for the caller to [`keep_owner_out`].
+    #[inline(always)]
+    pub fn note_use<const REALM: usize>(&mut self, bits: u64) -> bool {
         let own = self.own();
-        if !Word::same_owner(bits, own.epoch_bits) {
+        let is_own = Word::same_owner(bits, own.epoch_bits);
+        if !is_own {
             own.credits.0[REALM].patience.restart();
-            keep_owner_out::<REALM>(word, bits);
         } else if own.credits.0[REALM].patience.runs_out() {
             self.aside().turn_bias_on(REALM);
         }
+        is_own
     }
 
     #[cold]
@@ -141,7 +149,12 @@ impl Current {
         let is_leaving = own.clock.epoch().time >= own.time_limit;
         let state = credit.bias.state.load(Relaxed);
         if !sees_every_access && !is_leaving && state <= OFF && barrier::is_available() {
-            credit.bias.state.swap(!Word::owner(own.epoch_bits), SeqCst);
+            credit
+                .bias
+                .state
+                .store(!Word::owner(own.epoch_bits), Relaxed);
+            // Whoever found it off has already taken its lock word, and is now seen to have.
+            fence(SeqCst);
             (credit.on, credit.saved) = (Some(credit.bias), 0);
         }
     }
@@ -154,7 +167,7 @@ impl Current {
     }
 }
 
-/// As [`Current::settle_with_owner`], for a caller that may or may not be the owner.
+/// Completes the taking of the lock `word`, which held `bits`.
 #[inline(always)]
 pub(crate) fn keep_owner_out<const REALM: usize>(word: &AtomicU64, bits: u64) {
     let slot = Word::from_bits(bits).slot() as usize % BIASES.len();

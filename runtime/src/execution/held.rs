@@ -99,7 +99,8 @@ impl Current {
         }
     }
 
-    /// Notes that the thread gives up a lock, and returns how it held it.
+    /// Notes that the thread gives up a lock, and returns how it held it. A sweep that began under
+    /// the lock ends at the release that follows.
     #[inline(always)]
     pub fn unhold(&mut self, lock: u64) -> Option<Held> {
         let holds = &mut self.own().holds;

@@ -5,7 +5,7 @@ use super::context::Contexts;
 use super::current::stamp_block;
 use super::held::Holds;
 use super::lease::Tenancy;
-use super::local::{Shortcut, Shortcuts, install};
+use super::local::{Shortcut, install, no_shortcuts};
 use super::slots::{self, OutOfSlots};
 use super::stack::Extent;
 use super::thread::{Origin, Own, attention};
@@ -25,7 +25,6 @@ pub(super) fn create(
     name: Option<String>,
     token: Arc<Spin<Token>>,
 ) -> Result<Arc<Thread>, OutOfSlots> {
-    static NOT_INSTALLED: Shortcuts = Shortcuts::none();
     let settings = &execution.settings;
     let mut state = execution.state.lock();
     let identity = Arc::new(Identity {
@@ -55,7 +54,7 @@ pub(super) fn create(
             clock: ThreadClock::new(epoch, known),
             epoch_bits: Word::epoch_bits_of(epoch),
             fast_mask: 0,
-            shortcuts: &NOT_INSTALLED,
+            shortcuts: no_shortcuts(),
             credits: Credits::new(epoch.slot, is_eager),
             tenancy: Tenancy::new(is_eager),
             time_limit: 0,

@@ -27,11 +27,17 @@ pub(crate) struct Shortcuts {
     pub sweep: Sweep,
 }
 
-// SAFETY: other threads touch only `epoch`.
-unsafe impl Sync for Shortcuts {}
+/// Stands in for the shortcuts of a record that has yet to be installed.
+pub(super) fn no_shortcuts() -> &'static Shortcuts {
+    struct Unused(Shortcuts);
+    // SAFETY: only an installed record uses its shortcuts.
+    unsafe impl Sync for Unused {}
+    static UNUSED: Unused = Unused(Shortcuts::none());
+    &UNUSED.0
+}
 
 impl Shortcuts {
-    pub(super) const fn none() -> Self {
+    const fn none() -> Self {
         Self {
             epoch: AtomicU64::new(Word::UNMATCHED),
             set: Cell::new(0),

@@ -29,14 +29,14 @@ mod task;
 mod thread;
 
 pub(crate) use barrier::SKIPS_LOCKS;
-pub(crate) use bias::{READS, keep_owner_out};
+pub(crate) use bias::{VARIABLES, keep_owner_out};
 pub(crate) use context::spend;
 pub(crate) use current::Current;
 pub(crate) use explain::Gap;
 pub use explain::untracked_sync;
 pub(crate) use held::{Held, LockMode};
 pub(crate) use hooks::{Event, Op, Scheduler, Step, Watcher};
-pub(crate) use lease::{Tenant, keep_tenant_out};
+pub(crate) use lease::{Tenant, keep_others_out};
 pub(crate) use local::{Shortcuts, shortcuts};
 pub(crate) use parker::Token;
 pub(crate) use race::{Class, Conflict, Conflicts, Label};

@@ -32,6 +32,12 @@ impl Patience {
         self.left == 0
     }
 
+    /// Whether the privilege has lately not paid for its revocations.
+    #[inline(always)]
+    pub fn is_strained(&self) -> bool {
+        self.full > FIRST
+    }
+
     #[inline(always)]
     pub fn restart(&mut self) {
         self.left = self.full;

@@ -80,7 +80,10 @@ impl<T> Spin<T> {
         } else if let Some(exit) = thread.enter_biased::<PRIMITIVES>(&self.word) {
             return self.guard(exit, 0);
         }
-        thread.settle_with_owner::<PRIMITIVES>(&self.word, take(&self.word));
+        let bits = take(&self.word);
+        if !thread.note_use::<PRIMITIVES>(bits) {
+            keep_owner_out::<PRIMITIVES>(&self.word, bits);
+        }
         self.guard(&self.word, thread.epoch_bits())
     }
 

@@ -58,6 +58,7 @@ pub(crate) struct Execution {
     printed: Mutex<usize>,
     pub(super) budget: Budget,
     pub(super) ended_runs: super::task::EndedRuns,
+    pub(super) shared_pages: super::lease::SharedPages,
     pub(super) nudges: AtomicI32,
     /// Whether a thread that should have unwound cannot, and keeps waiting.
     pub(super) has_stuck_thread: AtomicBool,
@@ -115,6 +116,7 @@ impl Execution {
             state: Mutex::default(),
             printed: Mutex::new(0),
             ended_runs: Default::default(),
+            shared_pages: Default::default(),
             nudges: AtomicI32::new(nudge::BUDGET),
             has_stuck_thread: AtomicBool::new(false),
         })

@@ -118,6 +118,8 @@ pub(super) struct LastStep {
 
 // SAFETY: only the thread itself reaches `own`, through `Current`; all else is `Sync`.
 unsafe impl Sync for Thread {}
+// SAFETY: `own.shortcuts` is not `Send`, but is used only on the thread that has just set it.
+unsafe impl Send for Thread {}
 
 /// The part of a thread's record that no other thread touches.
 pub(crate) struct Own {

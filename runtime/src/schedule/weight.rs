@@ -6,7 +6,7 @@ use crate::execution::Op;
 #[derive(Clone, Copy, Default)]
 pub(super) struct Weight {
     /// 1 for a step that looks like work. It goes by places, and never by objects: whether a new
-    /// object has the address of a freed one is up to the allocator, and no token could repeat that.
+    /// object has a freed one's address is up to the allocator, and no token could repeat that.
     pub amount: u32,
     /// Whether it is surely no work, as a scan of many objects would be. That only decides whether
     /// a guard may end early, where a wrong guess would fail a sound test.

@@ -128,8 +128,8 @@ impl Accesses {
     /// Becomes `other`, once no thread is renewing one of these.
     #[inline]
     pub fn replace(&mut self, other: Self) {
-        if let Some(set) = self.set().filter(|set| set.is_spread()) {
-            set.words().for_each(drop);
+        if let Some(set) = self.set() {
+            set.await_renewals();
         }
         *self = other;
     }

@@ -9,7 +9,7 @@
 
 use super::Word;
 use super::word::{ADDRESS, POINTER, SLOT_SHIFT};
-use crate::execution::{Backoff, Current, READS, SKIPS_LOCKS, Spin, keep_owner_out, spend};
+use crate::execution::{Backoff, Current, SKIPS_LOCKS, Spin, VARIABLES, keep_owner_out, spend};
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::sync::atomic::{AtomicI32, AtomicU64};
 
@@ -157,7 +157,7 @@ impl Set {
         if !SKIPS_LOCKS || !self.is_spread() || word.is_none() {
             return word;
         }
-        keep_owner_out::<READS>(entry, word.bits());
+        keep_owner_out::<VARIABLES>(entry, word.bits());
         Self::peek(entry)
     }
 
@@ -176,15 +176,15 @@ impl Set {
         }
     }
 
-    /// Replaces the running thread's access `old` in `entry` by `word`, if this spread set is still
-    /// in `home`. Says whether it did.
+    /// Replaces the running thread's access `old` by `word`, if this spread set is still in `home`.
+    /// Says whether it did.
     ///
     /// The caller needs no share. Whoever takes the set out of `home` looks at its entries next,
     /// so either that waits for this one, or this sees that it has been taken.
     #[inline(always)]
     pub fn renew(self, thread: &mut Current, old: Word, word: Word, home: &AtomicU64) -> bool {
         let entry = self.entry(word.bits());
-        if SKIPS_LOCKS && let Some(exit) = thread.enter_biased::<READS>(entry) {
+        if SKIPS_LOCKS && let Some(exit) = thread.enter_biased::<VARIABLES>(entry) {
             // The entry may have been given to another thread while the home was locked.
             let is_home = home.load(Acquire) == self.0 && entry.load(Relaxed) == old.bits();
             if is_home {
@@ -198,7 +198,7 @@ impl Set {
         let is_home = home.load(SeqCst) == self.0;
         entry.store(if is_home { word } else { old }.bits(), Release);
         if SKIPS_LOCKS {
-            thread.settle_with_owner::<READS>(entry, old.bits());
+            thread.note_use::<VARIABLES>(old.bits());
         }
         is_home
     }
@@ -209,6 +209,13 @@ impl Set {
         match self.entry(word.bits()).load(Relaxed) {
             old if old != 0 && Word::same_owner(old, word.bits()) => Some(Word::from_bits(old)),
             _ => None,
+        }
+    }
+
+    /// Waits for the threads that are renewing their entries. The caller has locked the set's home.
+    pub fn await_renewals(self) {
+        if self.is_spread() {
+            (0..=self.shape().mask).for_each(|index| _ = self.get(self.at(index)));
         }
     }
 

@@ -2,7 +2,7 @@
 
 use super::{Access, Shadow};
 use crate::execution::{
-    Backoff, Conflict, Conflicts, Current, Event, SKIPS_LOCKS, Tenant, keep_tenant_out,
+    Backoff, Conflict, Conflicts, Current, Event, SKIPS_LOCKS, Tenant, keep_others_out,
 };
 use crate::order::AccessKind::{self, Read, Write};
 use crate::shadow::Word;
@@ -70,10 +70,10 @@ impl Shadow {
         {
             return false;
         } else if !SKIPS_LOCKS || bits >= Word::NOBODY {
-            // A tenant changes only a history that ends in one access.
+            // Only a history that ends in one access is changed without its lock.
             return true;
         }
-        keep_tenant_out(self.address(), Word::from_bits(bits), own);
+        keep_others_out(self.address(), &self.reads, Word::from_bits(bits), own);
         self.reads.load(Relaxed) == mark
     }
 

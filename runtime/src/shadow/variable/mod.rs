@@ -46,8 +46,8 @@ impl<'a> Access<'a> {
 /// A variable's history, in 16 bytes.
 ///
 /// A repeat of an access in the same epoch adds nothing, and costs a load and a comparison. Any
-/// other takes `reads` as a lock, which is its one locked instruction; or none, if the thread has
-/// leased the page.
+/// other takes `reads` as a lock, which is its one locked instruction; or none, by the thread's lease
+/// or its bias.
 #[derive(Default)]
 pub(crate) struct Shadow {
     /// A [`Word`]; or, for good, [`POINTER`] with a `Box<Box<dyn Extension>>`.
@@ -115,7 +115,8 @@ impl Shadow {
         let (epoch, reads) = (shortcuts.epoch(), self.reads.load(Acquire));
         if !shortcuts.has_read(epoch, reads) {
             cold_path();
-            if !(SKIPS_LOCKS && self.sweep(&shortcuts.sweep, epoch, false, site, reads)) {
+            let is_swept = SKIPS_LOCKS && self.sweep(&shortcuts.sweep, epoch, false, site, reads);
+            if !is_swept && !self.is_reader(shortcuts, epoch, reads) {
                 cold_path();
                 self.access_slow::<false>(site, label, Current::known());
             }
@@ -141,14 +142,12 @@ impl Shadow {
     /// only in a test's own crate does the compiler take that to need no call.
     #[inline(never)]
     fn access_slow<const WRITES: bool>(&self, site: Site, label: &Label, known: Option<Current>) {
-        let Some(mut thread) = known else {
-            return self.access_attended(site, label, kind_of(WRITES));
-        };
-        let reads = self.reads.load(Acquire);
-        if !WRITES && reads & POINTER != 0 {
-            self.read_beside(site, label, thread, reads);
-        } else if let Some(word) = thread.ready_word(site) {
-            if !(SKIPS_LOCKS && self.start_sweep(&mut thread, WRITES, site, word)) {
+        if let Some(mut thread) = known
+            && let Some(word) = thread.ready_word(site)
+        {
+            if !WRITES && self.reads.load(Relaxed) & POINTER != 0 {
+                self.read_beside(site, label, thread, word);
+            } else if !(SKIPS_LOCKS && self.record_unlocked(&mut thread, WRITES, site, word)) {
                 self.access_locking::<WRITES>(site, label, thread, word);
             }
         } else {
@@ -156,16 +155,10 @@ impl Shadow {
         }
     }
 
-    /// A read of a variable whose `reads` are a set.
+    /// A read of a variable that has just had a set of readers.
     #[inline(never)]
-    fn read_beside(&self, site: Site, label: &Label, mut thread: Current, reads: u64) {
-        let shortcuts = thread.shortcuts();
-        if self.is_reader(shortcuts, shortcuts.epoch(), reads) {
-            return;
-        }
-        let Some(word) = thread.ready_word(site) else {
-            return self.access_attended(site, label, Read);
-        };
+    fn read_beside(&self, site: Site, label: &Label, mut thread: Current, word: Word) {
+        let reads = self.reads.load(Acquire);
         if !self.admit_beside(&mut thread, Read, word, reads) {
             self.refused(&mut thread.aside(), Access::new(Read, site, label), word);
         }
@@ -202,7 +195,7 @@ impl Shadow {
         site: Site,
         word: &mut Word,
     ) -> bool {
-        if SKIPS_LOCKS && self.pass_leased(thread, kind.writes(), site) {
+        if SKIPS_LOCKS && self.pass_unlocked(thread, kind.writes(), site) {
             return true;
         } else if word.is_none() {
             *word = thread.word(site);

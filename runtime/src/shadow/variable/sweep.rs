@@ -1,12 +1,12 @@
-//! First accesses to histories whose page the thread has leased. A loop over a table makes one
-//! after another, so what the last one needed is kept for the next.
+//! First accesses that take no lock, mostly since the thread has leased the page. A loop over a
+//! table makes one after another, so what the last one needed is kept for the next.
 
 use super::Shadow;
 use crate::execution::{Current, Tenant};
 use crate::report::{Site, address_of};
 use crate::shadow::Word;
 use std::cell::Cell;
-use std::sync::atomic::Ordering::Acquire;
+use std::sync::atomic::Ordering::{Acquire, Release};
 
 /// The slots whose accesses a sweep can follow.
 const SLOTS: usize = 16;
@@ -106,26 +106,46 @@ impl Shadow {
 
     /// Records an access without the lock if it can, and says whether it did.
     #[inline(always)]
-    pub(super) fn pass_leased(&self, thread: &mut Current, writes: bool, site: Site) -> bool {
+    pub(super) fn pass_unlocked(&self, thread: &mut Current, writes: bool, site: Site) -> bool {
         let (shortcuts, reads) = (thread.shortcuts(), self.reads.load(Acquire));
         self.sweep(&shortcuts.sweep, shortcuts.epoch(), writes, site, reads)
             || (thread.ready_word(site))
-                .is_some_and(|it| self.start_sweep(thread, writes, site, it))
+                .is_some_and(|it| self.record_unlocked(thread, writes, site, it))
     }
 
-    /// Records the access `word` if the page is leased and the history ends in one access that is
-    /// known to happen before it. Says whether it did. The site gets no more stacks.
+    /// Records the access `word` without the lock if it can, and says whether it did. The site gets
+    /// no more stacks.
     #[inline(always)]
-    pub(super) fn start_sweep(
+    pub(super) fn record_unlocked(
         &self,
         thread: &mut Current,
         writes: bool,
         site: Site,
         word: Word,
     ) -> bool {
-        let Some(tenant) = thread.tenant().filter(|it| it.holds(self.address())) else {
-            return false;
-        };
+        if let Some(tenant) = thread.tenant().filter(|it| it.holds(self.address())) {
+            self.start_sweep(thread, tenant, writes, site, word)
+        } else if let Some(exit) = thread.enter_shared(self.address(), &self.reads) {
+            // The thread's own access was the last, so there is nothing to check.
+            self.overwrite(writes, word);
+            exit.store(0, Release);
+            true
+        } else {
+            false
+        }
+    }
+
+    /// Records the access `word` if the history ends in one access that is known to happen before
+    /// it, and the page is still leased. Says whether it did.
+    #[inline(always)]
+    fn start_sweep(
+        &self,
+        thread: &mut Current,
+        tenant: &'static Tenant,
+        writes: bool,
+        site: Site,
+        word: Word,
+    ) -> bool {
         let (sweep, last) = (&thread.shortcuts().sweep, self.reads.load(Acquire));
         let is_recorded = (Word::same_owner(last, word.bits())
             || sweep.covers(Word::from_bits(last)))
