@@ -9,9 +9,9 @@ use super::windows::Windows;
 use crate::execution::Op;
 use fastrand::Rng;
 
-/// How much may be done, in the units of [`Weight`](super::weight::Weight), before the thread that has waited longest
-/// gets a turn. Most loops that go on for long are spinning, but some give up after many rounds,
-/// so each schedule draws one of these.
+/// How much may be done, in the units of [`Weight`](super::weight::Weight), before the thread that
+/// has waited longest gets a turn. Most loops that go on for long are spinning, but some give up
+/// after many rounds, so each schedule draws one of these.
 const PATIENCES: [u32; 4] = [256, 512, 2048, 32_768];
 /// Each time that it runs out it shrinks, down to this, or else every spin would cost all of it.
 const LEAST_PATIENCE: u32 = 63;
