@@ -155,6 +155,7 @@ pub(super) fn run(deed: Deed<'_>) {
                 && state < WHOLE
                 && piece.range.len() == GRANULE
                 && Piece::of(rest).is_for_sweeping()
+                && (thread.is_eager() || piece.is_worth_uniting())
             {
                 piece.unite(state, word_at(thread, site, &mut word));
             }

@@ -10,7 +10,7 @@ use super::states::{CELL, CHANGING, FREED, PAGES, UNUSED, WHOLE, lock_page, stat
 use crate::order::AccessKind;
 use crate::shadow::{Shadow, Word};
 use std::sync::atomic::AtomicU8;
-use std::sync::atomic::Ordering::{Acquire, Release, SeqCst};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 
 /// Readies the granule of `address` for an access at `level`.
 #[cold]
@@ -104,7 +104,11 @@ impl Piece {
         let (granule, count) = (Self::at(self.range.start), 1 << (old - new));
         let mut fine = granule.shadows(new);
         // An access that saw this level before a union may be at its histories still.
-        let in_use = PAGES.get(self.range.start).unions.load(Acquire) != 0;
+        let page = PAGES.get(self.range.start);
+        let in_use = page.unions.load(Acquire) != 0;
+        if in_use {
+            page.aversion(self.range.start).store(u8::MAX, Relaxed);
+        }
         for coarse in granule.shadows(old) {
             coarse.copy_to(&fine[..count], in_use);
             fine = &fine[count..];
@@ -120,6 +124,17 @@ impl Piece {
             1..=WHOLE => levels::shadows(state as usize - 1, self.range),
             _ => &[],
         }
+    }
+
+    /// Whether a long write should [`unite`](Self::unite) its granule.
+    #[inline(always)]
+    pub fn is_worth_uniting(self) -> bool {
+        let aversion = PAGES.get(self.range.start).aversion(self.range.start);
+        let left = aversion.load(Relaxed);
+        if left > 0 {
+            aversion.store(left - 1, Relaxed);
+        }
+        left == 0
     }
 
     /// Gives a whole granule one history, since the running thread has just written each of those

@@ -33,6 +33,8 @@ pub(super) struct Page {
     used: [AtomicU8; PAGE / LINE],
     /// For each line, how many more writes are to make no run, since one there had to be undone.
     reluctance: [AtomicU8; PAGE / LINE],
+    /// For each line, how many more unions are to be forgone, since one may have been undone.
+    aversion: [AtomicU8; PAGE / LINE],
     /// It grows before and after a granule that has several histories gets one again.
     pub unions: AtomicU64,
 }
@@ -54,6 +56,11 @@ impl Page {
     #[inline(always)]
     pub fn reluctance(&self, address: usize) -> &AtomicU8 {
         &self.reluctance[address % PAGE / LINE]
+    }
+
+    #[inline(always)]
+    pub fn aversion(&self, address: usize) -> &AtomicU8 {
+        &self.aversion[address % PAGE / LINE]
     }
 }
 
