@@ -7,8 +7,8 @@ use super::quick::passes;
 use super::range::{GRANULE, Range};
 use super::recent;
 use super::runs::{self, SHORTEST, Stretch};
-use super::sighting::Sighting;
-use super::states::{CELL, CHANGING, FREED, PAGES, Stripe, TAIL, UNUSED, WHOLE};
+use super::sighting::{Sighting, abandon};
+use super::states::{CELL, CHANGING, FREED, PAGES, Stripe, TAIL, UNUSED, WHOLE, lock_page};
 use super::verdict::{self, Deed};
 use crate::execution::{Current, Op, Spin, SpinGuard};
 use crate::follow::at::At;
@@ -141,7 +141,11 @@ pub(super) fn run(deed: Deed<'_>) {
                 drop(reading.take());
                 is_judged = is_judged || verdict::race(thread, shadow, piece.range.start, deed);
                 // The history may have lost the conflict, and the next try must not be a repeat.
-                if !seen.holds(level, rest.start) {
+                // Under the lock it cannot become a run's, whose other granules would get this too.
+                let page = lock_page(rest.start);
+                if !seen.is_current() {
+                    drop(page);
+                    abandon(level, rest.start);
                     continue 'granules;
                 }
                 shadow.force(thread, kind, word);

@@ -29,12 +29,16 @@ impl Sighting {
         }
     }
 
+    #[inline(always)]
+    pub fn is_current(&self) -> bool {
+        self.granule.load(SeqCst) == self.state && self.page.unions.load(SeqCst) == self.unions
+    }
+
     /// Whether it still holds, after an access to histories of `address` at `level`. If not, the
     /// granule's histories may lack that access.
     #[inline(always)]
     pub fn holds(&self, level: usize, address: usize) -> bool {
-        let holds =
-            self.granule.load(SeqCst) == self.state && self.page.unions.load(SeqCst) == self.unions;
+        let holds = self.is_current();
         if !holds {
             abandon(level, address);
         }
@@ -44,7 +48,7 @@ impl Sighting {
 
 /// Empties the histories at `level` of the granule of `address`, unless that is its level.
 #[cold]
-fn abandon(level: usize, address: usize) {
+pub(super) fn abandon(level: usize, address: usize) {
     let _page = lock_page(address);
     let state = match state_of(address).load(Acquire) {
         TAIL.. => WHOLE,
