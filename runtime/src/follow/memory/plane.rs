@@ -2,11 +2,12 @@
 
 use super::arena::{self, Arena};
 use super::range::PAGE;
+use crate::zeroed::Zeroed;
 use parking_lot::Mutex;
 use std::alloc::Layout;
 use std::cell::UnsafeCell;
 use std::marker::PhantomData;
-use std::mem::{MaybeUninit, transmute};
+use std::mem::transmute;
 use std::ptr::{null, null_mut};
 use std::sync::atomic::Ordering::{Acquire, Release};
 use std::sync::atomic::{AtomicPtr, AtomicUsize};
@@ -14,9 +15,7 @@ use std::sync::atomic::{AtomicPtr, AtomicUsize};
 const ENTRIES: usize = 1 << 18;
 
 /// Finds a page's items by the low bits of its number. They start as zeros, and are never freed.
-// The compiler would check each entry of a static that it could see into.
-#[repr(transparent)]
-pub(super) struct Plane<T>(UnsafeCell<MaybeUninit<Table>>, PhantomData<T>);
+pub(super) struct Plane<T>(Zeroed<Table>, PhantomData<T>);
 
 // SAFETY: an entry's pointer is written once, before its end. The items are only shared.
 unsafe impl<T: Sync> Sync for Plane<T> {}
@@ -36,20 +35,15 @@ impl<T> Plane<T> {
     /// # Safety
     /// All zeros must be a valid `T`.
     pub const unsafe fn new() -> Self {
-        Self(UnsafeCell::new(MaybeUninit::zeroed()), PhantomData)
-    }
-
-    #[inline(always)]
-    fn table(&self) -> &Table {
-        // SAFETY: the wrappers are transparent, and zeros are an empty table.
-        unsafe { transmute(self as *const Self as *const Table) }
+        // SAFETY: zeros are an empty table.
+        Self(unsafe { Zeroed::new() }, PhantomData)
     }
 
     /// The [`origin`](Self::origin) for `address`, unless that takes a search or `address` is not a
     /// multiple of `align`.
     #[inline(always)]
     pub fn at_hand(&self, address: usize, align: usize) -> Option<*const T> {
-        let (table, entry) = (self.table(), address / PAGE % ENTRIES);
+        let (table, entry) = (self.0.get(), address / PAGE % ENTRIES);
         let end = table.ends[entry].load(Acquire);
         if end.wrapping_sub(address).wrapping_sub(align) & !(PAGE - align) != 0 {
             return None;
@@ -63,7 +57,7 @@ impl<T> Plane<T> {
     pub fn find(&self, address: usize) -> Option<&T> {
         let item = match self.at_hand(address, 1) {
             Some(item) => item,
-            None => self.table().search(address) as *const T,
+            None => self.0.get().search(address) as *const T,
         };
         // SAFETY: it is null, or points to an item, which stays for good.
         unsafe { transmute(item) }
@@ -82,7 +76,10 @@ impl<T> Plane<T> {
     pub fn origin(&self, address: usize, scale: usize) -> *const T {
         match self.at_hand(address, 1) {
             Some(origin) => origin,
-            None => (self.table()).search_or_add(address, const { Layout::new::<T>() }, scale)
+            None => self
+                .0
+                .get()
+                .search_or_add(address, const { Layout::new::<T>() }, scale)
                 as *const T,
         }
     }

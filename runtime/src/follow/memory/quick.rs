@@ -94,8 +94,8 @@ fn passes_at<const LEVEL: usize>(address: usize, kind: AccessKind, site: Site) -
     shadow.pass(thread, kind, site, &mut word) & seen.holds(LEVEL, address)
 }
 
-/// As [`passes`], for any length. It leaves to [`run`](super::access::run) the long accesses that may simplify the
-/// histories: those that have several in one page, apart from their ends.
+/// As [`passes`], for any length. It leaves to [`run`](super::access::run) the long accesses that
+/// may simplify the histories: those that have several in one page, apart from their ends.
 #[inline(never)]
 fn passes_parts(start: usize, len: usize, kind: AccessKind, site: Site) -> bool {
     let thread = &mut Current::enter(Op::Plain, start as *const u8, site);

@@ -10,6 +10,8 @@
 //! | [`TAIL`] | Lies in a run, and has the history of the run's head |
 //! | Above that | Is the head of a run, with this many tails more than [`TAIL`] |
 //!
+//! Code compares states, so this is also their numeric order.
+//!
 //! A state changes under its page's lock, unless its variable's life starts or ends. Within a life,
 //! a level comes back only through a *union*, which the page counts.
 
