@@ -11,6 +11,7 @@ mod bulk;
 mod cells;
 mod entries;
 mod frees;
+mod globs;
 mod guards;
 mod imports;
 mod linked;

@@ -12,7 +12,7 @@ mod ty;
 pub use outline::{Module, Outline, Summary, idents_in, imports, paths_in};
 pub use ty::Ty;
 
-use crate::tokens::{last_name, segments};
+use crate::tokens::{is_std, last_name, segments};
 use crate::walk::{Node, Visitor};
 use agreed::Agreed;
 use quote::ToTokens;
@@ -51,6 +51,8 @@ pub struct Survey {
     imports: Agreed<Vec<String>>,
     /// Whether it imports `std::ptr::*`.
     has_ptr_glob: bool,
+    /// Whether it imports `std::alloc::*`.
+    has_alloc_glob: bool,
     /// The type whose members are being visited.
     owner: String,
     /// The module whose items are being visited; empty for the file's own.
@@ -93,6 +95,12 @@ impl Survey {
         let mut path = segments(path);
         if let Some(import) = self.imports.get(&path[0]) {
             path.splice(..1, import.iter().cloned());
+        } else if let [name] = &path[..]
+            && self.has_alloc_glob
+            && ["alloc", "alloc_zeroed", "dealloc", "realloc"].contains(&&**name)
+            && !self.functions.has(&format!("::{name}"))
+        {
+            path.splice(..0, ["std", "alloc"].map(str::to_owned));
         }
         path
     }
@@ -212,6 +220,8 @@ impl Survey {
             path[0] = "std".to_owned();
         }
         self.has_ptr_glob |= name == "*" && path == ["std", "ptr"];
+        self.has_alloc_glob |=
+            name == "*" && matches!(&path[..], [root, it] if is_std(root) && it == "alloc");
         self.imports.declare(&name, path);
     }
 
