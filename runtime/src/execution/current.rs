@@ -188,6 +188,15 @@ impl Current {
         Word::new(own.epoch_bits, context)
     }
 
+    /// As [`word`](Self::word), for an access to many histories. It is `kept` once it is made.
+    #[inline(always)]
+    pub fn word_once(&mut self, site: Site, kept: &mut Word) -> Word {
+        if kept.is_none() {
+            *kept = self.word(site);
+        }
+        *kept
+    }
+
     /// The epoch bits of the thread's shadow words.
     #[inline(always)]
     pub fn epoch_bits(&mut self) -> u64 {

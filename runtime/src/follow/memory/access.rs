@@ -13,7 +13,6 @@ use super::verdict::{self, Deed};
 use crate::execution::{Current, Op, Spin, SpinGuard};
 use crate::follow::at::At;
 use crate::order::AccessKind;
-use crate::report::Site;
 use crate::shadow::{Access, Word};
 
 /// A read of this many bytes may span a cell.
@@ -84,7 +83,7 @@ fn sweep(
     }
     stretch.end = index;
     if kind.writes() && !frees && stretch.is_worth_joining(histories, thread.is_eager()) {
-        stretch.join(word_at(thread, site, word));
+        stretch.join(thread.word_once(site, word));
     }
     stretch.address(index)
 }
@@ -97,18 +96,19 @@ pub(super) fn run(deed: Deed<'_>) {
         return;
     }
     let mut reading = (range.len() >= WIDE && !kind.writes()).then(|| begin_wide_read(thread));
-    let simplifies = kind.writes() && !deed.frees && range.len() >= SWEPT;
+    let is_swept = range.len() >= SWEPT;
+    let simplifies = kind.writes() && !deed.frees && is_swept;
     let (mut rest, mut word, mut is_judged) = (range, Word::NONE, false);
     'granules: while !rest.is_empty() {
         let piece = Piece::of(rest);
-        if range.len() >= SWEPT && piece.is_for_sweeping() {
+        if is_swept && piece.is_for_sweeping() {
             let end = sweep(rest, thread, deed, &mut word);
             if end > rest.start {
                 rest.start = end;
                 continue;
             }
         }
-        if range.len() >= SWEPT && piece.state() >= TAIL {
+        if is_swept && piece.state() >= TAIL {
             // The end of a long access is no sign that its neighbours will be used alone.
             Stretch::of(Range::granule(rest.start)).loosen();
         }
@@ -161,18 +161,10 @@ pub(super) fn run(deed: Deed<'_>) {
                 && Piece::of(rest).is_for_sweeping()
                 && (thread.is_eager() || piece.is_worth_uniting())
             {
-                piece.unite(state, word_at(thread, site, &mut word));
+                piece.unite(state, thread.word_once(site, &mut word));
             }
         }
     }
-}
-
-/// The `word` of an access at `site`, which is made if it has yet to be.
-fn word_at(thread: &mut Current, site: Site, word: &mut Word) -> Word {
-    if word.is_none() {
-        *word = thread.word(site);
-    }
-    *word
 }
 
 /// Waits for the wide reads that are under way.

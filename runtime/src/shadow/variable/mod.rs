@@ -197,10 +197,9 @@ impl Shadow {
     ) -> bool {
         if SKIPS_LOCKS && self.pass_unlocked(thread, kind.writes(), site) {
             return true;
-        } else if word.is_none() {
-            *word = thread.word(site);
         }
-        self.admit(thread, kind, *word)
+        let word = thread.word_once(site, word);
+        self.admit(thread, kind, word)
     }
 
     /// Checks and records an access, within an operation that `thread` has entered.
